@@ -1,0 +1,1 @@
+"""Plugins that let an unchanged LocalStack run Sluice's stacks without Docker."""
