@@ -22,9 +22,10 @@ import (
 const (
 	// EnvURL names a running LocalStack for Start to use.
 	EnvURL = "SLUICE_LOCALSTACK_URL"
-	// Account and Region are where everything is created.
+	// Account is the AWS account that everything is created in.
 	Account = "000000000000"
-	Region  = "us-east-1"
+	// Region is the AWS region that everything is created in.
+	Region = "us-east-1"
 
 	// The first start compiles LocalStack's Python, perhaps beside a Go build.
 	startTimeout = 3 * time.Minute
@@ -170,6 +171,8 @@ func (in *Instance) serverEnv(address string) []string {
 		"SQS_ENDPOINT_STRATEGY=path",
 		"SQS_DISABLE_CLOUDWATCH_METRICS=1",
 		"KINESIS_LATENCY=0",
+		"LAMBDA_EVENT_SOURCE_MAPPING_POLL_INTERVAL_SEC=0.03",
+		"LAMBDA_EVENT_SOURCE_MAPPING_MAX_BACKOFF_ON_EMPTY_POLL_SEC=0.1",
 		"KINESIS_MOCK_LOG_LEVEL=warn",
 		"LS_LOG=warn",
 		"CFN_VERBOSE_ERRORS=1",
