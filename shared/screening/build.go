@@ -16,7 +16,7 @@ const maxWords = 64
 // referenceEntries is the least list size that rarity is judged against, so that a short list scores like a full one.
 const referenceEntries = 14_000
 
-var (
+const (
 	maxWeight       float32 = 14
 	weightPerLetter float32 = 2.2
 )
@@ -36,19 +36,23 @@ type bearers struct {
 
 // Build indexes entries. Their order does not matter.
 func Build(entries []Entry) *Index {
-	entries = slices.Clone(entries)
-	slices.SortFunc(entries, func(a, b Entry) int {
+	sorted := make([]*Entry, len(entries))
+	for i := range entries {
+		sorted[i] = &entries[i]
+	}
+	slices.SortFunc(sorted, func(a, b *Entry) int {
 		return cmp.Or(cmp.Compare(a.List, b.List), cmp.Compare(a.UID, b.UID), cmp.Compare(a.Name, b.Name))
 	})
 	b := builder{termIDs: map[string]int32{}, bearers: map[string]*bearers{}}
 	b.ListCounts = map[string]int{}
 	version := sha256.New()
-	for _, e := range entries {
+	for _, e := range sorted {
 		digest := b.addEntry(e.canonical())
 		version.Write(rows(b.Text, digest))
 	}
 	b.ListVersion = hex.EncodeToString(version.Sum(nil)[:8])
 	b.weighTerms()
+	b.termIDs, b.bearers = nil, nil // the largest things in memory, and done with
 	b.postNames()
 	b.keyTerms()
 	return &Index{tables: b.tables}
@@ -96,8 +100,9 @@ func (b *builder) addName(text span, kind Kind, weak bool) {
 		return
 	}
 	roles := organisationRoles(n.words)
+	asWritten, family := n.joined(0, len(n.words)), 0
 	if kind == Person {
-		family := n.givenFirst()
+		family = n.givenFirst()
 		roles = personRoles(n.words, family)
 	}
 	from := size(b.Parts)
@@ -109,6 +114,9 @@ func (b *builder) addName(text span, kind Kind, weak bool) {
 	n.eachJoin(0, len(n.words), func(i, count int) {
 		b.Parts = append(b.Parts, part{Term: b.termID(n.joined(i, count)), First: wordNumber(i), Count: wordNumber(count)})
 	})
+	if family > 0 && len(roles) <= 3 {
+		b.Parts = append(b.Parts, part{Term: b.termID(asWritten), Count: wordNumber(len(roles))})
+	}
 	b.Names = append(b.Names, nameRow{
 		Text: text, Parts: span{from, size(b.Parts)}, Entry: size(b.Entries), Words: wordNumber(len(roles)), Kind: kind, Weak: weak,
 	})
@@ -162,23 +170,49 @@ func lengthWeight(spelling []byte) float32 {
 	return min(maxWeight, weightPerLetter*float32(len(spelling)))
 }
 
-// postNames files each name under its anchors only, which keeps the lists of common words short.
+// postNames files each name under its anchors only, which keeps the lists of common words short. It measures the
+// lists and then fills them, so as to allocate once.
 func (b *builder) postNames() {
-	byTerm := make([][]int32, len(b.Terms))
+	b.eachPosting(func(anchor *term, posting []int32) { anchor.Postings.To += size(posting) })
+	var total int32
+	for id := range b.Terms {
+		postings := &b.Terms[id].Postings
+		*postings, total = span{total, total}, total+postings.To
+	}
+	b.Postings = make([]int32, total)
+	b.eachPosting(func(anchor *term, posting []int32) {
+		copy(b.Postings[anchor.Postings.To:], posting)
+		anchor.Postings.To += size(posting)
+	})
+}
+
+func (b *builder) eachPosting(visit func(anchor *term, posting []int32)) {
+	var posting []int32
 	for id := range size(b.Names) {
 		parts := rows(b.Parts, b.Names[id].Parts)
-		anchors := b.anchors(parts[:b.Names[id].Words])
+		words := parts[:b.Names[id].Words]
+		anchors := b.anchors(words)
 		for _, p := range parts {
 			if p.words()&anchors != 0 {
-				byTerm[p.Term] = append(byTerm[p.Term], id)
+				posting = appendCompanions(append(posting[:0], id, 0), p, parts, countedWords(words))
+				posting[1] = size(posting[2:])
+				visit(&b.Terms[p.Term], posting)
 			}
 		}
 	}
-	for id, names := range byTerm {
-		from := size(b.Postings)
-		b.Postings = append(b.Postings, slices.Compact(names)...)
-		b.Terms[id].Postings = span{from, size(b.Postings)}
+}
+
+// appendCompanions adds the terms of which a party needs one besides the anchor: none if the anchor may do alone.
+func appendCompanions(terms []int32, anchor part, parts []part, counted wordSet) []int32 {
+	if anchor.Count > 1 {
+		return terms
 	}
+	for _, p := range parts {
+		if p.words()&counted != 0 && p.words()&anchor.words() == 0 {
+			terms = append(terms, p.Term)
+		}
+	}
+	return terms
 }
 
 // anchors are a name's rarest words: enough of them that a party with none of them cannot alert.
@@ -188,46 +222,47 @@ func (b *builder) anchors(words []part) (anchors wordSet) {
 	var evidence, cost float32
 	for _, p := range words {
 		evidence += b.Terms[p.Term].Weight
+		if p.Role >= roleFamily && b.Terms[p.Term].Weight >= rareWeight { // it may come with only initials
+			anchors |= p.words()
+		}
 	}
-	for _, p := range words {
+	for i, p := range words {
 		anchors |= p.words()
 		weight := b.Terms[p.Term].Weight
 		evidence, cost = evidence-weight, cost+omissionCost(p.Role, weight)
-		if cost > allowance(evidence) && (len(words) == 2 || anchors.count() > 1) {
+		if cost > allowance(evidence) && (len(words) == 2 || i > 0) {
 			break
 		}
 	}
 	return anchors
 }
 
-// keyTerms builds the hash table from keys to terms. A run of words is filed under its sound alone.
+// keyTerms builds the hash table from keys to terms, also in two passes.
 func (b *builder) keyTerms() {
-	type keyed struct {
-		key  uint64
-		term uint64
-	}
-	var all []keyed
-	for id, t := range b.Terms {
-		add := func(key uint64) { all = append(all, keyed{key, uint64(id)}) }
-		if spelling, sound := rows(b.Text, t.Spelling), rows(b.Text, t.Sound); t.Weight > 0 {
-			eachKey(spelling, sound, add)
-		} else {
-			add(hashWithout(sound, -1))
-		}
-	}
-	slices.SortFunc(all, func(x, y keyed) int { return cmp.Or(cmp.Compare(x.key, y.key), cmp.Compare(x.term, y.term)) })
-	all = slices.Compact(all)
-	b.Buckets = make([]int32, 1<<bits.Len(uint(len(all)/4))+1)
-	for _, k := range all {
-		b.Buckets[b.bucket(k.key)+1]++
-		b.Slots = append(b.Slots, slotCheck(k.key)<<32|k.term)
-	}
+	b.Buckets = make([]int32, 2*len(b.Terms)+2)
+	b.eachTermKey(func(key, _ uint64) { b.Buckets[b.bucket(key)]++ })
 	for i := range b.Buckets[1:] {
 		b.Buckets[i+1] += b.Buckets[i]
 	}
+	b.Slots = make([]uint64, b.Buckets[len(b.Buckets)-1])
+	b.eachTermKey(func(key, id uint64) { // each bucket fills from its end, which leaves Buckets at its start
+		at := &b.Buckets[b.bucket(key)]
+		*at--
+		b.Slots[*at] = slotCheck(key)<<32 | id
+	})
 }
 
-// bucket takes a key's top bits, so keys in order fill the buckets in order.
+// eachTermKey gives a run of words no key but its sound.
+func (b *builder) eachTermKey(visit func(key, id uint64)) {
+	for id, t := range b.Terms {
+		if spelling, sound := rows(b.Text, t.Spelling), rows(b.Text, t.Sound); t.Weight > 0 {
+			eachKey(spelling, sound, func(key uint64) { visit(key, uint64(id)) })
+		} else {
+			visit(hashWithout(sound, -1), uint64(id))
+		}
+	}
+}
+
 func (t *tables) bucket(key uint64) uint64 {
 	bucket, _ := bits.Mul64(key, uint64(len(t.Buckets[1:])))
 	return bucket

@@ -6,12 +6,13 @@ import "bytes"
 const maxWordLength = 48
 
 // What it costs to take one word for another, in the bits that words are weighed in.
-var (
-	costSameSound  float32 = 0.4
+const (
+	costSameSound  float32 = 0.5
 	costNearLetter float32 = 1.5 // vowels and consonants that romanisations exchange
 	costVowel      float32 = 2.2 // any other vowel changed, added or dropped
 	costLetter     float32 = 5
-	costSlip       float32 = 2   // one slip of the keyboard that makes a word on no list
+	costShortSlip  float32 = 2   // the same in a short word, where it may well be another word
+	costSlip       float32 = 1.1 // one slip of the keyboard that makes a word on no list
 	costKnownWord  float32 = 1   // extra when the word is itself a listed word, so probably meant
 	costGender     float32 = 7   // Ivanov and Ivanova are two people
 	costPerLetter  float32 = 0.8 // words that differ by more than this for each letter are unrelated
@@ -45,8 +46,11 @@ func wordCost(q, l spelled, known, vowelless bool) float32 {
 	limit := costPerLetter * float32(longest)
 	cost := soundDistance(q.sound, l.sound, limit, vowelless)
 	if longest >= 4 && oneSlipApart(q.spelling, l.spelling) {
-		if known {
-			return min(cost+costKnownWord, costLetter+costKnownWord)
+		switch {
+		case known:
+			return min(cost, costLetter) + costKnownWord
+		case len(l.spelling) < 5:
+			return min(cost, costShortSlip)
 		}
 		return min(cost, costSlip)
 	}

@@ -26,9 +26,9 @@ type tables struct {
 	Names       []nameRow
 	Parts       []part
 	Terms       []term
-	Postings    []int32  // names, grouped by the term that leads to them
+	Postings    []int32  // grouped by anchor: a name, its number of companions, then those terms
 	Buckets     []int32  // where each bucket of keys starts in Slots
-	Slots       []uint64 // 32 bits of a key, then its term
+	Slots       []uint64 // the slotCheck of a key, then 32 bits for its term
 }
 
 // span is a range of rows in another table.

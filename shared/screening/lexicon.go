@@ -10,7 +10,7 @@ const (
 	particle          // al, bin, de, van, of
 	title             // Mr, Dr, Sheikh
 	legalForm         // Ltd, GmbH, "joint stock company"
-	initial           // a single letter
+	initial           // one or more single letters
 	filler            // what people write around a name in a payment: "attn", "invoice", a number
 )
 
@@ -23,7 +23,7 @@ var wordClasses = classify(map[class]string{
 	legalForm: `ltd limited llc llp lp inc incorporated corp corporation co company cia plc pte pty pvt gmbh mbh ag kg ohg ug
 		sa sas sarl sal srl spa sl slu sac cv rl ltda limitada lda eirl bv nv oy ab aps sro doo dd kft zrt ood eood sia uab ou
 		ooo oao zao pao ao tov too jsc ojsc cjsc pjsc fze fzc fzco fz fzllc dmcc wll sdn bhd sti`,
-	filler: `attn attention co care payment pay to from invoice ref reference account fao fbo via behalf on order`,
+	filler: `attn attention care payment pay to from invoice ref reference account fao fbo via behalf on order`,
 })
 
 // legalPhrases are legal forms made of words that count elsewhere ("public", "stock"). Longer phrases come first.
@@ -42,9 +42,14 @@ var sameNames = synonyms(
 	"muhamad mohammed mohammad mohamed mohamad muhammad muhammed mohd muhd mhd mohamud",
 	"aleksandr alexander alexandr alexandre aleksander oleksandr aliaksandr",
 	"aleksei alexey oleksiy oleksii aliaksei", "sergei serhiy serhii siarhei", "vladimir volodymyr uladzimir",
-	"mikhail mykhailo mykhaylo", "nikolai mykola mikalai", "dmitri dmytro dzmitry", "evgeni yevhen yevhenii yauhen",
+	"mikhail mykhailo mykhaylo", "nikolai mykola mikalai", "dmitri dimitri dmytro dzmitry", "evgeni yevhen yevhenii yauhen",
 	"igor ihor ihar", "oleg oleh aleh", "pavel pavlo", "petr pyotr piotr petro", "elena olena", "olga olha volha",
-	"usman uthman othman osman", "reza rida ridha redha", "ri lee rhee", "pak park", "choe choi",
+	"usman uthman othman osman", "reza rida ridha redha", "ri lee rhee li yi", "pak park bak", "choe choi", "kim gim", "un eun",
+	"ahmad ahmed", "ibrahim ebrahim ibraheem brahim", "mustafa mostafa moustapha", "umar omar", "usama osama ossama oussama",
+	"husain hussein husayn hossein hussain hosein husein hossain", "yusuf youssef yousef yousif yusef youcef yosef",
+	"qasim kassem qassem kasem qasem ghasem", "khalid khaled", "salih saleh", "nasir nasser naser", "tariq tarek tareq",
+	"sulaiman suleiman soleiman suleyman", "ismail esmail ismael", "mahdi mehdi", "jamal djamel jamel gamal",
+	"abdullah abdallah abdellah abdollah", "yuri jurij juri",
 	"international intl", "brothers bros", "manufacturing mfg", "saint st",
 )
 
@@ -53,6 +58,9 @@ var lookalikes = map[rune]byte{
 	'В': 'b', 'Н': 'h', 'Р': 'p', 'р': 'p', 'С': 'c', 'с': 'c', 'У': 'y', 'у': 'y', 'Х': 'x', 'х': 'x', 'Ѕ': 's', 'ѕ': 's',
 	'е': 'e', 'Е': 'e', 'Η': 'h', 'Ρ': 'p', 'ρ': 'p', 'Χ': 'x', 'Υ': 'y', 'ν': 'v',
 }
+
+// arabicVowels are letters that the transliteration library drops, though romanised names have a vowel for them.
+var arabicVowels = map[rune]string{'ا': "a", 'أ': "a", 'إ': "i", 'ع': "a", 'ة': "a", 'ى': "a"}
 
 // classify gives a word that is in two classes the earlier one.
 func classify(lists map[class]string) map[string]class {

@@ -17,6 +17,15 @@ const (
 
 func (r role) counts() bool { return r > roleLegal }
 
+func countedWords(words []part) (counted wordSet) {
+	for _, p := range words {
+		if p.Role.counts() {
+			counted |= p.words()
+		}
+	}
+	return counted
+}
+
 // givenFirst moves the words before a person's comma to the end, and says how many they are.
 func (n *splitName) givenFirst() (family int) {
 	family = slices.IndexFunc(n.words, func(w word) bool { return w.afterComma })

@@ -3,31 +3,31 @@ package screening
 import (
 	"bytes"
 	"math/bits"
-	"strings"
 )
 
 // A match has evidence, the rarity of the words that agree, and a cost, for everything that differs. Both are in
 // bits. The more evidence, the more cost is allowed, and a match that uses up its allowance scores DefaultThreshold.
-var (
-	baseAllowance    float32 = 1.3 // for the commonest names: a dropped middle name or another romanisation
-	commonEvidence   float32 = 13  // two common words
+const (
+	baseAllowance    float32 = 1.25 // for the commonest names: a dropped middle name or another romanisation
+	commonEvidence   float32 = 14   // two common words
 	allowancePerBit  float32 = 0.4
 	maxAllowance     float32 = 12
 	costMinor        float32 = 0.1 // a particle, title, initial or legal form on one side only
-	costJoin         float32 = 0.2
-	costFuzzyJoin    float32 = 2
-	costInitial      float32 = 0.6
-	costDisorder     float32 = 1
-	costMiddle       float32 = 0.8 // once, however many middle names are dropped
-	costLaterFamily  float32 = 5
+	costJoin         float32 = 0.2 // words written as one
+	costFuzzyJoin    float32 = 2   // the same, and misspelt
+	costInitial      float32 = 0.3 // an initial for a given name
+	costDisorder     float32 = 1   // each word out of order
+	costMiddle       float32 = 0.7 // once, however many middle names are dropped
+	costLaterFamily  float32 = 5   // this and the next three: a listed word left out
 	costGiven        float32 = 7
 	costFamily       float32 = 8
 	costOmittedWord  float32 = 3 // plus costPerWeight
 	costPerWeight    float32 = 0.5
-	costExtraName    float32 = 4.5
+	costExtraName    float32 = 4.5 // a word that the listed person lacks
 	costOtherAlias   float32 = 1   // an extra word that another name of the same entry has
 	costContradicted float32 = 5   // each side has a word that the other lacks
-	costSurrounded   float32 = 3.5 // all the words around a listed name that appears whole
+	costSurrounded   float32 = 2.5 // all the words around a listed name that appears whole
+	costFramed       float32 = 2   // the same, when those words are plainly no part of it
 	costWrongKind    float32 = 3   // a legal form on the name of a person or a craft
 	costFiller       float32 = 0.3
 	costUnconfirmed  float32 = 0.1 // a birth date or country that the entry does not bear out: it only ranks namesakes
@@ -35,12 +35,13 @@ var (
 	evidenceBirthDate float32 = 10
 	evidenceBirthYear float32 = 4
 	evidenceCountry   float32 = 2
-	evidenceCoined    float32 = 8 // a long, rare word that is all of an organisation's name and is nobody's name
+	evidenceCoined    float32 = 9 // a long, rare word that is all of an organisation's name and is nobody's name
 )
 
 const (
 	coinedLength = 7
-	coinedWeight = 9
+	coinedWeight = 7.5
+	rareWeight   = 11
 	// otherBirthShare is what is left of the allowance when the birth years differ. The payer supplies the date, so
 	// it never clears an exact name.
 	otherBirthShare = 0.4
@@ -67,23 +68,19 @@ func omissionCost(r role, weight float32) float32 {
 	}
 }
 
-// score compares the screened name with one listed name.
-func (s *search) score(name *nameRow) float64 {
+// score compares the screened name with one listed name. It may give 0 for any score under the threshold.
+func (s *search) score(name *nameRow, threshold float64) float64 {
 	parts := rows(s.Parts, name.Parts)
 	words := parts[:name.Words]
-	var counted wordSet
-	for _, p := range words {
-		if p.Role.counts() {
-			counted |= p.words()
-		}
-	}
+	counted := countedWords(words)
 	var a alignment
-	a.take(s.linkedPairs(parts))
-	if a.listed&counted == 0 {
+	a.take(s.linkedPairs(parts, name.Kind))
+	found := a.listed & counted
+	enough := found == counted || found.count() >= 2 || s.abbreviated && name.Kind == Person
+	switch {
+	case found == 0, !enough && threshold > nearMiss:
 		return 0
-	}
-	enough := enoughWords(a.listed&counted, counted)
-	if enough {
+	case enough:
 		a.take(s.leftoverPairs(words, &a))
 	}
 	evidence, omitted := s.weigh(name, &a, counted)
@@ -103,7 +100,7 @@ func (s *search) score(name *nameRow) float64 {
 
 // weigh sums the evidence of the listed words that were found, and the cost of those that were not.
 func (s *search) weigh(name *nameRow, a *alignment, counted wordSet) (evidence, cost float32) {
-	var middle float32
+	var middle, initialOnly float32
 	for i, p := range rows(s.Parts, name.Parts)[:name.Words] {
 		t := &s.Terms[p.Term]
 		switch {
@@ -112,55 +109,81 @@ func (s *search) weigh(name *nameRow, a *alignment, counted wordSet) (evidence, 
 			if p.Role == roleMiddle {
 				middle = costMiddle
 			}
-		case a.initials.has(i) && p.Role == roleGiven:
-			cost += costGiven / 2
-		case p.Role.counts() && !a.initials.has(i):
+		case a.initials.has(i):
+			if p.Role == roleGiven {
+				initialOnly = costGiven / 2
+			}
+		case p.Role.counts():
 			evidence += t.Weight
-			if counted.count() == 1 && name.Kind == Organisation && !t.Personal && t.Weight >= coinedWeight &&
-				t.Spelling.To-t.Spelling.From >= coinedLength {
+			if counted.count() == 1 && name.Kind == Organisation && t.coined() && a.cost <= costSameSound &&
+				s.businessWords&^a.screened != 0 {
 				evidence += evidenceCoined
 			}
 		}
 	}
-	return evidence, cost + middle
+	if evidence >= rareWeight { // an initial will do beside a rare family name
+		initialOnly = 0
+	}
+	return evidence, cost + middle + initialOnly
+}
+
+// coined reports a long, rare word that is no listed person's name, as a brand is.
+func (t *term) coined() bool {
+	return !t.Personal && t.Weight >= coinedWeight && t.Spelling.To-t.Spelling.From >= coinedLength
 }
 
 // extraCost prices the screened words that the listed name lacks.
 func (s *search) extraCost(name *nameRow, a *alignment, counted wordSet) float32 {
-	var minor, extra float32
+	var cost float32
 	var strangers wordSet
+	around := costSurrounded
 	elsewhere := s.inOtherNames(name, s.counted&^a.screened)
 	for i, w := range s.words {
 		switch {
 		case a.screened.has(i):
 		case w.class == legalForm && name.Kind != Organisation:
-			extra += costWrongKind
+			cost += costWrongKind
+		case w.class == initial && name.Kind != Person:
+			cost += costOmittedWord
 		case w.class == filler:
-			extra += costFiller
+			cost, around = cost+costFiller, costFramed
 		case w.class != significant:
-			minor += costMinor
+			cost += costMinor
 		case elsewhere.has(i):
-			extra += costOtherAlias
+			cost += costOtherAlias
 		case name.Kind == Person:
-			extra, strangers = extra+costExtraName, strangers|wordRun(i, 1)
+			cost, strangers = cost+costExtraName, strangers|wordRun(i, 1)
 		default:
-			extra, strangers = extra+omissionCost(roleWord, s.probes[i].weight), strangers|wordRun(i, 1)
+			cost, strangers = cost+omissionCost(roleWord, s.probes[i].weight), strangers|wordRun(i, 1)
 		}
 	}
-	if counted&^a.listed != 0 {
-		if strangers != 0 {
-			extra += costContradicted
-		}
-		return minor + extra
+	if name.Kind == Person && s.businessWords&^a.screened != 0 {
+		around = costFramed
 	}
 	first := a.screened.first()
-	if inside := wordRun(first, bits.Len64(uint64(a.screened))-first); strangers&inside == 0 {
-		return min(minor+extra, costSurrounded)
+	inside := wordRun(first, bits.Len64(uint64(a.screened))-first)
+	switch whole := counted&^a.listed == 0; {
+	case whole && strangers&inside == 0:
+		return min(cost, around)
+	case !whole && strangers != 0 && !s.onlyMiddleOmitted(name, a, strangers&inside, around):
+		return cost + costContradicted
+	case !whole && strangers != 0:
+		return min(cost, around)
 	}
-	return minor + extra
+	return cost
 }
 
-// inOtherNames says which of some screened words appear in any strong name of the same entry.
+// onlyMiddleOmitted recognises "Payment to Viktor Blokhadin, Oslo" for a Viktor who is listed with a patronymic.
+func (s *search) onlyMiddleOmitted(name *nameRow, a *alignment, inside wordSet, around float32) bool {
+	for i, p := range rows(s.Parts, name.Parts)[:name.Words] {
+		if !a.listed.has(i) && p.Role.counts() && p.Role != roleMiddle {
+			return false
+		}
+	}
+	return inside == 0 && around == costFramed
+}
+
+// inOtherNames says which of some screened words appear in any name of the same entry.
 func (s *search) inOtherNames(name *nameRow, words wordSet) (found wordSet) {
 	if words == 0 || name.Kind != Person {
 		return 0
@@ -175,58 +198,4 @@ func (s *search) inOtherNames(name *nameRow, words wordSet) (found wordSet) {
 		}
 	}
 	return found & words
-}
-
-// facts is what the party's birth date and country add to a match.
-type facts struct {
-	evidence, cost        float32
-	sameBirth, otherBirth bool
-}
-
-// compareFacts never holds a country against a match: listed parties bank anywhere.
-func (s *search) compareFacts(e *entryRow) (f facts) {
-	if s.party.Country != "" {
-		f.cost = costUnconfirmed
-		for country := range bytes.FieldsSeq(rows(s.Text, e.Countries)) {
-			if strings.EqualFold(string(country), s.party.Country) {
-				f.evidence, f.cost = evidenceCountry, 0
-			}
-		}
-	}
-	born := s.party.BirthDate
-	year, ok := birthYear(born)
-	if !ok {
-		return f
-	}
-	var best float32
-	dated, near := false, false
-	for listed := range bytes.FieldsSeq(rows(s.Text, e.BirthDates)) {
-		listedYear, ok := birthYear(listed)
-		dated, near = dated || ok, near || ok && max(year-listedYear, listedYear-year) <= 1
-		switch yearOnly := min(len(born), len(listed)) == len("YYYY"); {
-		case !yearOnly && born == string(listed):
-			best = evidenceBirthDate
-		case yearOnly && year == listedYear:
-			best = max(best, evidenceBirthYear)
-		}
-	}
-	f.evidence, f.sameBirth, f.otherBirth = f.evidence+best, best > 0, dated && !near
-	if !f.sameBirth {
-		f.cost += costUnconfirmed
-	}
-	return f
-}
-
-// birthYear reads the year of YYYY or YYYY-MM-DD. Anything else counts as no date.
-func birthYear[T string | []byte](date T) (year int, ok bool) {
-	if len(date) != len("YYYY") && (len(date) != len("YYYY-MM-DD") || date[4] != '-') {
-		return 0, false
-	}
-	for i := range len("YYYY") {
-		if !isDigit(date[i]) {
-			return 0, false
-		}
-		year = year*10 + int(date[i]-'0')
-	}
-	return year, true
 }

@@ -57,19 +57,22 @@ type match struct {
 // search is the working memory of one screening. It is pooled, so a clear name allocates nothing.
 type search struct {
 	*tables
-	party    Party
-	name     splitName
-	words    []word  // the part of the name being compared
-	counted  wordSet // those of them that are significant
-	sounds   []byte
-	probes   []probe  // the words, then the runs
-	links    []link   // the first is unused, so that 0 ends a chain
-	lastLink []int32  // by term
-	isLinked []uint64 // a bit for each term: small enough to stay in cache, unlike lastLink
-	linked   []int32  // the terms that have links
-	names    []int32
-	pairs    []pair
-	matches  []match
+	party         Party
+	name          splitName
+	words         []word  // the part of the name being compared
+	counted       wordSet // those of them that are significant
+	legalWords    wordSet
+	businessWords wordSet // legal forms, fillers, and words that only listed organisations use
+	abbreviated   bool    // initials and a family name
+	sounds        []byte
+	probes        []probe  // the words, then the runs
+	links         []link   // the first is unused, so that 0 ends a chain
+	lastLink      []int32  // by term
+	isLinked      []uint64 // a bit for each term: small enough to stay in cache, unlike lastLink
+	linked        []int32  // the terms that have links
+	names         []int32
+	pairs         []pair
+	matches       []match
 }
 
 func (ix *Index) find(p Party, threshold float64, limit int) []Hit {
@@ -94,6 +97,7 @@ func (ix *Index) find(p Party, threshold float64, limit int) []Hit {
 
 func (s *search) makeProbes(from, to int) {
 	s.words, s.counted, s.sounds, s.probes = s.name.words[from:to], 0, s.sounds[:0], s.probes[:0]
+	s.legalWords, s.businessWords, s.abbreviated = 0, 0, false
 	add := func(i, count int) {
 		spelling, start := s.name.joined(i, count), len(s.sounds)
 		s.sounds = appendSound(s.sounds, spelling)
@@ -103,10 +107,20 @@ func (s *search) makeProbes(from, to int) {
 	}
 	for i, w := range s.words {
 		add(from+i, 1)
-		if w.class == significant {
+		switch w.class {
+		case significant:
 			s.counted |= wordRun(i, 1)
+		case legalForm:
+			s.legalWords |= wordRun(i, 1)
+			s.businessWords |= wordRun(i, 1)
+		case filler:
+			s.businessWords |= wordRun(i, 1)
+		case initial:
+			s.abbreviated = true
+		case particle, title:
 		}
 	}
+	s.abbreviated = s.abbreviated && s.counted.count() <= 2
 	s.name.eachJoin(from, to, add)
 }
 
@@ -141,13 +155,18 @@ func (s *search) linkKey(probe int32, key uint64) {
 		if t := &s.Terms[id]; t.Weight > 0 && int(t.Spelling.To-t.Spelling.From) == len(p.spelling) &&
 			bytes.Equal(rows(s.Text, t.Spelling), p.spelling) {
 			p.known, p.weight = true, t.Weight
+			if !t.Personal && t.Weight < rareWeight {
+				s.businessWords |= p.words & s.counted
+			}
 		}
 	}
 }
 
+func (s *search) hasLink(term int32) bool { return s.isLinked[term>>6]>>(term&63)&1 != 0 }
+
 // firstLink starts the chain of a term's links.
 func (s *search) firstLink(term int32) int32 {
-	if s.isLinked[term/64]>>(term%64)&1 == 0 {
+	if !s.hasLink(term) {
 		return 0
 	}
 	return s.lastLink[term]
@@ -159,38 +178,25 @@ func (s *search) unlinkTerms() {
 	}
 }
 
+// scoreNames scores the names that have a linked anchor. To alert, a name needs a linked companion too, or an initial.
 func (s *search) scoreNames(threshold float64) {
 	s.names = s.names[:0]
 	for _, id := range s.linked {
-		for _, name := range rows(s.Postings, s.Terms[id].Postings) {
-			if threshold == 0 || s.promising(&s.Names[name]) {
+		for postings := rows(s.Postings, s.Terms[id].Postings); len(postings) > 0; {
+			name, companions := postings[0], postings[2:2+postings[1]]
+			postings = postings[2+len(companions):]
+			if threshold == 0 || s.abbreviated || len(companions) == 0 || slices.ContainsFunc(companions, s.hasLink) {
 				s.names = append(s.names, name)
 			}
 		}
 	}
 	slices.Sort(s.names)
 	for _, name := range slices.Compact(s.names) {
-		if score := s.score(&s.Names[name]); score > 0 && score >= threshold {
+		if score := s.score(&s.Names[name], threshold); score > 0 && score >= threshold {
 			s.matches = append(s.matches, match{name, score})
 		}
 	}
 }
-
-// promising is a quick test that every alert passes: two of the name's words are linked, or all that count.
-func (s *search) promising(name *nameRow) bool {
-	var counted, linked wordSet
-	for _, p := range rows(s.Parts, name.Parts) {
-		if p.Role.counts() {
-			counted |= p.words()
-		}
-		if s.firstLink(p.Term) != 0 {
-			linked |= p.words()
-		}
-	}
-	return enoughWords(linked&counted, counted)
-}
-
-func enoughWords(found, counted wordSet) bool { return found == counted || found.count() >= 2 }
 
 // hits keeps the best name of each of the best entries. Of equal scores, a primary name comes before an alias.
 func (s *search) hits(limit int) []Hit {

@@ -10,7 +10,7 @@ var soundRules = func() (byLetter [256][]soundRule) {
 		{"shch", "S"}, {"sch", "S"}, {"sh", "S"}, {"tsch", "C"}, {"tch", "C"}, {"ch", "C"}, {"cz", "C"},
 		{"dzh", "j"}, {"dj", "j"}, {"zh", "j"}, {"kh", "h"}, {"gh", "g"}, {"gue", "ge"}, {"gui", "gi"},
 		{"ph", "f"}, {"th", "t"}, {"dh", "d"}, {"tz", "ts"}, {"ck", "k"}, {"ce", "se"}, {"ci", "si"}, {"cy", "si"}, {"c", "k"},
-		{"q", "k"}, {"x", "ks"}, {"w", "v"}, {"ou", "u"}, {"oo", "u"}, {"eo", "o"}, {"y", "i"},
+		{"q", "k"}, {"x", "ks"}, {"w", "v"}, {"ou", "u"}, {"oo", "u"}, {"eev", "ev"}, {"ee", "i"}, {"eo", "o"}, {"ij", "i"}, {"y", "i"},
 	} {
 		byLetter[r.letters[0]] = append(byLetter[r.letters[0]], r)
 	}

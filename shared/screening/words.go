@@ -3,6 +3,7 @@ package screening
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -48,17 +49,30 @@ func (n *splitName) split(name string) {
 		case lookalikes[r] != 0 && (afterLatin || startsLatin(name[i+utf8.RuneLen(r):])):
 			n.add(lookalikes[r])
 		default:
-			n.vowelless = n.vowelless || unicode.In(r, unicode.Arabic, unicode.Hebrew)
-			for _, c := range []byte(unidecode.Unidecode(string(r))) {
-				if c != '@' && c != '"' || !unicode.IsLetter(r) { // its marks for letters that Latin lacks
-					n.add(c)
-				}
-			}
+			n.romanise(r, name[:i])
 		}
 	}
 	n.endWord()
 	n.joinLetters()
 	n.classify()
+}
+
+// romanise adds a character beyond ASCII, given the text before it.
+func (n *splitName) romanise(r rune, before string) {
+	n.vowelless = n.vowelless || unicode.In(r, unicode.Arabic, unicode.Hebrew)
+	latin, ok := arabicVowels[r]
+	if !ok {
+		latin = unidecode.Unidecode(string(r))
+	}
+	for _, c := range []byte(latin) {
+		if c != '@' && c != '"' || !unicode.IsLetter(r) { // the library's marks for letters that Latin lacks
+			n.add(c)
+		}
+	}
+	article := r == 'ل' && strings.HasSuffix(before, "ا") && len(n.text)-n.start == len("al")
+	if article || unicode.Is(unicode.Hangul, r) { // the lists write these as words of their own
+		n.endWord()
+	}
 }
 
 func startsLatin(s string) bool {
@@ -98,6 +112,9 @@ func (n *splitName) joinLetters() {
 			kept[len(kept)-1].to = w.to
 			continue
 		}
+		if single {
+			w.class = initial
+		}
 		kept, inRun = append(kept, w), single
 	}
 	n.words = kept
@@ -112,13 +129,10 @@ func (n *splitName) classify() {
 			i += count - 1
 			continue
 		}
-		switch spelling := n.spelling(i); {
-		case isNumber(spelling):
+		if spelling := n.spelling(i); isNumber(spelling) {
 			n.words[i].class = filler
-		case len(spelling) == 1:
-			n.words[i].class = initial
-		default:
-			n.words[i].class = wordClasses[string(spelling)]
+		} else if c, ok := wordClasses[string(spelling)]; ok {
+			n.words[i].class = c
 		}
 	}
 }
@@ -139,15 +153,17 @@ func isNumber(spelling []byte) bool { return len(bytes.TrimLeft(spelling, "01234
 // eachJoin visits the runs of words that people also write as one: two or three neighbours ("Abd al Karim"), and
 // the whole name without its legal form.
 func (n *splitName) eachJoin(from, to int, visit func(i, count int)) {
+	for i := from; i+2 <= to; i++ {
+		visit(i, 2)
+	}
 	for from < to && n.words[from].class == legalForm {
 		from++
 	}
 	for from < to && n.words[to-1].class == legalForm {
 		to--
 	}
-	for i := from; i+2 <= to; i++ {
-		visit(i, 2)
-		if i+3 <= to && (to-from == 3 || min(len(n.spelling(i)), len(n.spelling(i+1))) <= 3) {
+	for i := from; i+3 <= to; i++ {
+		if to-from == 3 || min(len(n.spelling(i)), len(n.spelling(i+1))) <= 3 {
 			visit(i, 3)
 		}
 	}

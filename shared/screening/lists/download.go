@@ -33,7 +33,7 @@ func DefaultSources() []Source {
 // Download fetches and reads every source. If one fails it returns no entries, so that the last good lists stay.
 // The context bounds its time.
 func Download(ctx context.Context, client *http.Client, sources []Source) ([]screening.Entry, error) {
-	var c collection
+	c := newCollection()
 	for _, source := range sources {
 		if err := c.fetch(ctx, client, source); err != nil {
 			return nil, fmt.Errorf("download the %s list: %w", source.List, err)

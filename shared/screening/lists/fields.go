@@ -25,7 +25,7 @@ func merge(e *screening.Entry, other screening.Entry) {
 
 // tidy drops blanks and repeats, and gives an entry that has only aliases the first as its name.
 func tidy(e *screening.Entry) error {
-	e.Name = words(e.Name)
+	e.UID, e.Name = strings.Clone(e.UID), strings.Clone(words(e.Name)) // or they keep their whole row in memory
 	for _, alias := range slices.Concat(e.Aliases, e.WeakAliases) {
 		if e.Name == "" {
 			e.Name = words(alias)
@@ -38,7 +38,7 @@ func tidy(e *screening.Entry) error {
 		var values []string
 		for _, value := range *set {
 			if value = words(value); value != "" && value != e.Name {
-				values = append(values, value)
+				values = append(values, strings.Clone(value))
 			}
 		}
 		slices.Sort(values)

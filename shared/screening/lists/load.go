@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sluice/shared/screening"
@@ -36,7 +37,7 @@ const (
 var (
 	errNotAList = errors.New("not a sanctions list in a known layout")
 	errTooLarge = fmt.Errorf("larger than %d MB", maxFileBytes>>20)
-	errCutRow   = errors.New("truncated: its last row has no line end")
+	errCutRow   = errors.New("truncated: it ends in the middle of a row")
 
 	// publishedName matches the names that publishers give their files. Such a file must be readable: skipping it
 	// would leave a list out unnoticed.
@@ -52,7 +53,7 @@ func LoadDir(dir string) ([]screening.Entry, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("sanctions lists: %s is a file: give the folder that holds it", dir)
 	}
-	var c collection
+	c := newCollection()
 	err := c.readTree(os.DirFS(dir), "", 0)
 	var entries []screening.Entry
 	if err == nil {
@@ -67,8 +68,11 @@ func LoadDir(dir string) ([]screening.Entry, error) {
 // collection gathers the entries of several files.
 type collection struct {
 	entries []screening.Entry
-	ofac    []ofacFile // joined by finish, since they come in any order
+	ofac    []ofacFile        // joined by finish, since they come in any order
+	ukIDs   map[string]string // the UK Sanctions List's id for each group id of the older ConList
 }
+
+func newCollection() *collection { return &collection{ukIDs: map[string]string{}} }
 
 func (c *collection) readTree(tree fs.FS, prefix string, packing int) error {
 	return fs.WalkDir(tree, ".", func(name string, d fs.DirEntry, err error) error {
@@ -141,12 +145,12 @@ func (c *collection) readText(name string, data []byte) error {
 	switch {
 	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")):
 		entries, err = readXML(text)
-	case ofacRow.Match(text):
+	case ofacRow.Match(text), numberedRow.Match(text) && publishedName.MatchString(path.Base(name)):
 		file, err := readOFACFile(name, text)
 		c.ofac = append(c.ofac, file)
 		return err
 	default:
-		entries, err = readUK(data)
+		entries, err = c.readUK(data)
 	}
 	if err != nil {
 		return err
@@ -164,11 +168,14 @@ func (c *collection) finish() ([]screening.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var merged []screening.Entry
-	at := map[[2]string]int{}
-	for _, e := range append(joined, c.entries...) {
+	all := slices.Concat(joined, c.entries)
+	merged, at := all[:0], map[[2]string]int{}
+	for _, e := range all {
 		if e.UID == "" {
 			return nil, fmt.Errorf("%s entry %q has no id", e.List, e.Name)
+		}
+		if id, renamed := c.ukIDs[e.UID]; renamed && e.List == UK {
+			e.UID = id
 		}
 		if i, seen := at[[2]string{e.List, e.UID}]; seen {
 			merge(&merged[i], e)
@@ -186,10 +193,4 @@ func (c *collection) finish() ([]screening.Entry, error) {
 		}
 	}
 	return merged, nil
-}
-
-// endsLine reports whether a CSV file ends between rows. The zero byte is the rest of a line end in UTF-16.
-func endsLine(data []byte) bool {
-	data = bytes.TrimSuffix(data, []byte{0})
-	return bytes.HasSuffix(data, []byte("\n")) || bytes.HasSuffix(data, []byte("\r"))
 }

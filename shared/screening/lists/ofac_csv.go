@@ -24,8 +24,9 @@ const (
 )
 
 var (
-	// ofacRow matches the first row of an entry, alias, address or comment file.
-	ofacRow = regexp.MustCompile(`^\d+,(.*,\s*"?-0-|\d+,"?[afn]ka"?,|"[^\n]*"\r?\n(\d+,"|\x1a))`)
+	// ofacRow matches a first row that only OFAC would write. Under one of its file names, numberedRow is enough.
+	ofacRow     = regexp.MustCompile(`^\d+,(?:.*,)?\s*"?(?:-0-|[afn]ka"?,)`)
+	numberedRow = regexp.MustCompile(`^\d+,`)
 
 	remarkBirth   = regexp.MustCompile(`\bDOB ([^;]+)`)
 	remarkCountry = regexp.MustCompile(`\b(?:nationality|citizen|Nationality of Registration) ([^;]+)`)
@@ -40,8 +41,8 @@ type ofacFile struct {
 func (f ofacFile) columns() int { return len(f.rows[0]) }
 
 func readOFACFile(name string, text []byte) (ofacFile, error) {
-	body, marked := bytes.CutSuffix(bytes.TrimRight(text, "\r\n"), []byte(ofacEndMark))
-	if !marked && !endsLine(text) {
+	body := bytes.TrimRight(bytes.ReplaceAll(text, []byte(ofacEndMark), nil), " ")
+	if !slices.ContainsFunc([]string{"\n", `"`, ofacEmpty}, func(end string) bool { return bytes.HasSuffix(body, []byte(end)) }) {
 		return ofacFile{}, errCutRow
 	}
 	reader := csv.NewReader(bytes.NewReader(body))

@@ -2,6 +2,7 @@ package lists
 
 import (
 	"bytes"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -27,6 +28,7 @@ const (
 	ukBorn
 	ukNationality
 	ukCountry
+	ukGroupID
 )
 
 // ukColumns has the headings of the UK Sanctions List, with those of the Treasury's older ConList as aliases.
@@ -41,10 +43,11 @@ var ukColumns = []sheet.Column{
 	{Name: "DOB", Optional: true},
 	{Name: "Nationality(/ies)", Aliases: []string{"Nationality"}, Optional: true},
 	{Name: "Address Country", Aliases: []string{"Country"}, Optional: true},
+	{Name: "OFSI Group ID", Optional: true},
 }
 
 // readUK returns an entry for each row. A party has a row for each name, date and address, merged later by id.
-func readUK(data []byte) ([]screening.Entry, error) {
+func (c *collection) readUK(data []byte) ([]screening.Entry, error) {
 	if _, err := sheet.NewReader(bytes.NewReader(data), ukColumns[ukFamily]); err != nil {
 		return nil, errNotAList
 	}
@@ -52,7 +55,7 @@ func readUK(data []byte) ([]screening.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !endsLine(data) {
+	if lastRowCut(data) {
 		return nil, errCutRow
 	}
 	var entries []screening.Entry
@@ -66,8 +69,25 @@ func readUK(data []byte) ([]screening.Entry, error) {
 		case row.Fault != "":
 			return nil, fmt.Errorf("line %d: %s", row.Line, row.Fault)
 		}
+		if group := row.Cells[ukGroupID]; group != "" {
+			c.ukIDs[group] = row.Cells[ukID]
+		}
 		entries = append(entries, ukEntry(row.Cells))
 	}
+}
+
+// lastRowCut reports a file that ends, with no line end, in a row shorter than the one before.
+func lastRowCut(data []byte) bool {
+	if bytes.HasSuffix(data, []byte("\n")) {
+		return false
+	}
+	reader := csv.NewReader(bytes.NewReader(data))
+	reader.FieldsPerRecord, reader.LazyQuotes, reader.ReuseRecord = -1, true, true
+	var previous, last int
+	for row, err := reader.Read(); err == nil; row, err = reader.Read() {
+		previous, last = last, len(row)
+	}
+	return last < previous
 }
 
 func ukEntry(row []string) screening.Entry {
