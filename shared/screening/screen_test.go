@@ -147,7 +147,7 @@ func TestScreenAgreesWithBestAcrossGoroutines(t *testing.T) {
 	var group sync.WaitGroup
 	for seed := range uint64(4) {
 		group.Go(func() {
-			random, alerts := rand.New(rand.NewPCG(seed, 0)), 0 //nolint:gosec // a repeatable test
+			random, alerts := rand.New(rand.NewPCG(seed, 0)), 0
 			for range 400 {
 				var party screening.Party
 				for range 1 + random.IntN(5) {
