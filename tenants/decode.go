@@ -21,6 +21,9 @@ const (
 // decode fills target from node. The library's decoder stops at the first problem, turns 10.50 into 10,
 // and keeps no lines for the checks that follow.
 func (f *file) decode(path string, node ast.Node, target reflect.Value) {
+	if len(f.problems) > maxItems { // aliases can repeat one mistake a million times
+		return
+	}
 	node = f.resolve(node)
 	if node == nil {
 		f.report(path, "the alias has no anchor before it: define one with &name, or put the value in quotes")

@@ -32,7 +32,7 @@ func (f *file) document(data []byte) ast.Node {
 		f.reportLine(0, "is not UTF-8 text: save it as UTF-8")
 		return nil
 	}
-	tokens := lexer.Tokenize(strings.ReplaceAll(string(data), "\r\n", "\n"))
+	tokens := lexer.Tokenize(strings.NewReplacer("\r\n", "\n", "\u00a0", " ").Replace(string(data)))
 	if !f.checkTokens(tokens) {
 		return nil
 	}

@@ -85,6 +85,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"trailing marker":  "# title\n---\n" + example + "---\n# nothing more\n",
 		"blank lines":      edit("\n", "  \n\n"),
 		"trailing slash":   edit(":9000", ":9000/"),
+		"no-break spaces":  edit(": ", ":\u00a0"),
 		"anchors":          edit("lanes: 4", "lanes: &n 4", "gateway: 4", "gateway: *n"),
 	} {
 		t.Run(name, func(t *testing.T) {

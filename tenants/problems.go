@@ -74,8 +74,8 @@ func (f *file) result() (*tenant.Settings, error) {
 		}
 		failures = append(failures, fmt.Errorf("%s: %s", where, p.text))
 	}
-	if more := len(f.problems) - maxReported; more > 0 {
-		failures = append(failures, fmt.Errorf("%s: and %d more problems", f.name, more))
+	if len(f.problems) > maxReported {
+		failures = append(failures, fmt.Errorf("%s: more problems follow: fix these first", f.name))
 	}
 	return nil, errors.Join(failures...)
 }
