@@ -294,7 +294,8 @@ func (c tableCase) limits() {
 	c.wantStored(port.Item{Key: c.key("0")})
 
 	must(c.T, c.commit(widest...))
-	largest := port.Item{Key: c.key(longKey)}.Next(randomBytes(port.MaxValueBytes), port.Listing{Group: c.partition, Order: longKey})
+	// LocalStack measures a value in base64, and so stops a quarter short of DynamoDB's limit.
+	largest := port.Item{Key: c.key(longKey)}.Next(randomBytes(port.MaxValueBytes*3/4), port.Listing{Group: c.partition, Order: longKey})
 	must(c.T, c.commit(largest))
 	c.wantStored(widest[0].Item, widest[len(widest)-1].Item, largest.Item)
 	must(c.T, c.commit(largest.Remove()))
