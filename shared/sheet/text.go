@@ -14,6 +14,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// NewTextReader returns r as UTF-8 without a byte-order mark. r may be UTF-8,
+// UTF-16 with a mark, or Windows-1252.
+func NewTextReader(r io.Reader) io.Reader {
+	return &textReader{raw: bufio.NewReaderSize(r, 64<<10)}
+}
+
 // textReader hands the file to package charset at its first byte beyond
 // ASCII. The package judges by 1,024 bytes, so asking it any earlier would
 // garble a UTF-8 file whose first accent comes later than that.
@@ -53,7 +59,7 @@ type lineFeed struct {
 }
 
 func newLineFeed(r io.Reader) *lineFeed {
-	scanner := bufio.NewScanner(&textReader{raw: bufio.NewReaderSize(r, 64<<10)})
+	scanner := bufio.NewScanner(NewTextReader(r))
 	scanner.Buffer(nil, MaxRowBytes)
 	scanner.Split(scanAnyLineEnd)
 	return &lineFeed{scanner: scanner}

@@ -1,0 +1,214 @@
+// Package isoxml streams ISO 20022 XML within fixed limits. It looks through
+// envelopes and namespace prefixes, follows the declared encoding, and refuses
+// DTDs, so no entity is ever expanded or fetched.
+package isoxml
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// MaxDepth is about four times the deepest real message in an envelope.
+	MaxDepth = 64
+	// MaxElementBytes bounds any token, and any element that is read whole.
+	MaxElementBytes = 1 << 20
+
+	maxNameBytes = 256
+)
+
+// Error is a fault in the XML past which it cannot be read.
+type Error struct {
+	Line   int
+	Detail string
+	// OtherMessage names the message that was found in place of the wanted one.
+	OtherMessage string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Detail) }
+
+// Scanner stands just inside one element at a time.
+type Scanner struct {
+	source    *source
+	decoder   *xml.Decoder
+	open      []xml.Name
+	start     xml.StartElement // the latest
+	startLine int
+	spare     []Element // allocated together, for speed
+	holding   bool      // an element is being read whole
+}
+
+var definition = regexp.MustCompile(`[a-z]{4}\.\d{3}\.\d{3}\.\d{2}`)
+
+// Messages calls visit inside each element of r that has one of the root
+// names, and reads r to its end. family is such as "pain.001"; visit is given
+// the version that the namespace states, such as "pain.001.001.09", or "".
+// A document that holds any other message, or none, is an *Error.
+func Messages(r io.Reader, family string, roots []string, visit func(s *Scanner, version string) error) error {
+	s := &Scanner{source: newSource(r)}
+	s.decoder = xml.NewDecoder(s.source)
+	s.decoder.CharsetReader = s.source.declare
+	var version string
+	var found bool
+	var search func(name string) error
+	search = func(name string) error {
+		for _, attribute := range s.start.Attr {
+			if stated := definition.FindString(attribute.Value); strings.HasPrefix(stated, family) {
+				version = stated
+			}
+		}
+		if slices.Contains(roots, name) {
+			found = true
+			return visit(s, version)
+		}
+		return s.Children(func(child string) error {
+			if name == "Document" && isMessageRoot(child, s.start) && !slices.Contains(roots, child) {
+				return &Error{s.source.line, fmt.Sprintf("this is a %s message, not %s", child, family), child}
+			}
+			return search(child)
+		})
+	}
+	if err := s.Children(search); err != nil {
+		return err
+	}
+	if !found {
+		return &Error{Line: 1, Detail: fmt.Sprintf("this XML holds no %s message (%s)", family, roots[0])}
+	}
+	return nil
+}
+
+// isMessageRoot tells a message from the header and inner Document that some
+// envelopes, themselves called Document, contain.
+func isMessageRoot(name string, start xml.StartElement) bool {
+	return name != "Document" && name != "AppHdr" && len(start.Attr) == 0
+}
+
+// Children calls visit inside each child of the current element. visit may
+// call Children or Element once; if it calls neither, the child is skipped.
+func (s *Scanner) Children(visit func(name string) error) error {
+	depth := len(s.open)
+	for len(s.open) >= depth {
+		token, err := s.next()
+		if errors.Is(err, errEnd) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if start, ok := token.(xml.StartElement); ok && len(s.open) == depth+1 {
+			if err := visit(start.Name.Local); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Element reads the rest of the current element into memory.
+func (s *Scanner) Element() (*Element, error) {
+	s.holding, s.source.allowance = true, MaxElementBytes
+	defer func() { s.holding = false }()
+	return s.element()
+}
+
+func (s *Scanner) element() (*Element, error) {
+	if len(s.spare) == 0 {
+		s.spare = make([]Element, 32)
+	}
+	e := &s.spare[0]
+	s.spare = s.spare[1:]
+	e.Name, e.Line = s.start.Name.Local, s.startLine
+	for _, attribute := range s.start.Attr {
+		if attribute.Name.Local == "Ccy" {
+			e.Currency = strings.TrimSpace(attribute.Value)
+		}
+	}
+	link := &e.firstChild
+	var buffer [64]byte
+	text := buffer[:0]
+	for {
+		token, err := s.next()
+		if err != nil {
+			return nil, err
+		}
+		switch token := token.(type) {
+		case xml.CharData:
+			text = append(text, token...)
+		case xml.StartElement:
+			if *link, err = s.element(); err != nil {
+				return nil, err
+			}
+			link = &(*link).nextSibling
+		case xml.EndElement:
+			// Text broken by an element is no value: 1<b/>0 is not ten.
+			if e.firstChild == nil {
+				e.Text = strings.TrimSpace(string(text))
+			}
+			return e, nil
+		}
+	}
+}
+
+var errEnd = errors.New("end of the XML")
+
+// next returns errEnd only where a document may end. It matches tags itself
+// because RawToken, which skips namespace work, does not.
+func (s *Scanner) next() (xml.Token, error) {
+	if !s.holding {
+		s.source.allowance = MaxElementBytes
+	}
+	token, err := s.decoder.RawToken()
+	if s.source.failure != nil {
+		return nil, s.source.failure
+	}
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	switch token := token.(type) {
+	case xml.StartElement:
+		if len(s.open) == MaxDepth {
+			return nil, s.Errorf("elements are nested more than %d deep", MaxDepth)
+		}
+		if len(token.Name.Space)+len(token.Name.Local) > maxNameBytes {
+			return nil, s.Errorf("an element's name is longer than %d bytes", maxNameBytes)
+		}
+		s.open, s.start, s.startLine = append(s.open, token.Name), token, s.source.line
+		s.source.skipIndent()
+	case xml.EndElement:
+		if len(s.open) == 0 || s.open[len(s.open)-1] != token.Name {
+			return nil, s.Errorf("the XML is malformed: </%s> does not close the open element", clip(token.Name.Local))
+		}
+		s.open = s.open[:len(s.open)-1]
+		s.source.skipIndent()
+	case xml.Directive:
+		return nil, s.Errorf("a DOCTYPE or entity declaration is not allowed")
+	}
+	return token, nil
+}
+
+func (s *Scanner) explain(err error) error {
+	detail := strings.TrimPrefix(err.Error(), "xml: ")
+	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
+		detail = syntax.Msg
+	}
+	switch {
+	case errors.Is(err, io.EOF) && len(s.open) == 0:
+		return errEnd
+	case errors.Is(err, errTooLong), s.source.allowance < 0:
+		return s.Errorf("%v", errTooLong)
+	case errors.Is(err, io.EOF), strings.HasPrefix(detail, "unexpected EOF"):
+		return s.Errorf("the file is cut short: it ends before its XML does")
+	}
+	return s.Errorf("the XML is malformed: %s", clip(detail))
+}
+
+// Errorf returns an *Error at the current line.
+func (s *Scanner) Errorf(format string, args ...any) error {
+	return &Error{Line: s.source.line, Detail: fmt.Sprintf(format, args...)}
+}
+
+func clip(s string) string { return fmt.Sprintf("%.100s", s) }

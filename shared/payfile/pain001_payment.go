@@ -1,0 +1,148 @@
+package payfile
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"sluice/shared/iban"
+	"sluice/shared/iso20022/isoxml"
+	"sluice/shared/money"
+)
+
+const noConversion = "currency conversion is not offered"
+
+// block holds what the transactions of a PmtInf inherit, its faults included.
+type block struct {
+	template        Payment
+	accountCurrency string
+}
+
+func newBlock(terms map[string]*isoxml.Element) *block {
+	var p Payment
+	p.BlockID = p.text("PmtInfId", terms["PmtInfId"].Value(), maxID)
+	p.Rail = rail(terms["PmtTpInf"])
+	switch method := terms["PmtMtd"].Value(); strings.ToUpper(method) {
+	case "TRF", "TRA":
+	case "CHK":
+		p.faultf(CodeUnsupported, "this is a cheque (PmtMtd CHK); %s", onlyCredits)
+	case "DD":
+		p.faultf(CodeUnsupported, "this is a direct debit (PmtMtd DD); %s", onlyCredits)
+	default:
+		p.faultf(CodeUnsupported, "PmtMtd %s is not TRF or TRA; %s", quoted(method), onlyCredits)
+	}
+	if date := terms["ReqdExctnDt"]; date != nil {
+		if _, err := time.Parse(time.DateOnly, date.Day()); err != nil {
+			p.faultf(CodeDate, "ReqdExctnDt %s is not a date such as 2030-01-31", quoted(date.Day()))
+		} else {
+			p.ExecuteOn = date.Day()
+		}
+	}
+	account := terms["DbtrAcct"]
+	p.setDebtor(account.Value("Id", "IBAN"), account.Value("Id", "Othr", "Id"))
+	if charges := terms["ChrgsAcct"].Value("Id", "IBAN"); charges != "" {
+		if _, err := iban.Parse(charges); err != nil {
+			p.faultf(CodeDebtorAccount, "charges account: %v", err)
+		}
+	}
+	return &block{template: p, accountCurrency: account.Value("Ccy")}
+}
+
+// singular are the paths at which a second element would leave it open whom
+// to pay, or how much.
+var singular = [][]string{
+	{"Amt", "InstdAmt"}, {"Amt", "EqvtAmt", "Amt"}, {"Cdtr", "Nm"}, {"CdtrAcct", "Id", "IBAN"}, {"CdtrAcct", "Id", "Othr", "Id"},
+}
+
+func (b *block) payment(tx *isoxml.Element) Payment {
+	p := b.template
+	p.Where, p.Problems = atLine(tx.Line), nil
+	if id := p.text("EndToEndId", tx.Value("PmtId", "EndToEndId"), maxID); id != "" && id != "NOTPROVIDED" {
+		p.EndToEndID, p.Where = id, "EndToEndId "+id+" ("+p.Where+")"
+	}
+	for _, inherited := range b.template.Problems {
+		p.faultf(inherited.Code, "%s", inherited.Detail)
+	}
+	for _, path := range singular {
+		if tx.Repeats(path...) {
+			p.faultf(CodeContent, "%s is given more than once", strings.Join(path, "/"))
+		}
+	}
+	p.InstructionID = p.text("InstrId", tx.Value("PmtId", "InstrId"), maxID)
+	p.Rail = cmp.Or(rail(tx.Find("PmtTpInf")), p.Rail)
+	b.readAmount(&p, tx)
+
+	creditor, account, bank := tx.Find("Cdtr"), tx.Find("CdtrAcct", "Id"), tx.Find("CdtrAgt", "FinInstnId")
+	p.setName(creditor.Value("Nm"))
+	p.setCountry(cmp.Or(creditor.Value("PstlAdr", "Ctry"), creditor.Value("CtryOfRes")))
+	// A domestic account number goes with its clearing code, which a BIC does not replace.
+	bankCode := cmp.Or(bank.Value("ClrSysMmbId", "MmbId"), bank.Value("BICFI"), bank.Value("BIC"), bank.Value("Othr", "Id"))
+	if bankCode == "NOTPROVIDED" {
+		bankCode = ""
+	}
+	p.setAccount(account.Value("IBAN"), bankCode, account.Value("Othr", "Id"))
+	p.setReference(remittanceParts(tx.Find("RmtInf"))...)
+	return p
+}
+
+func instructedAmount(tx *isoxml.Element) *isoxml.Element {
+	return cmp.Or(tx.Find("Amt", "InstdAmt"), tx.Find("Amt", "EqvtAmt", "Amt"))
+}
+
+func (b *block) readAmount(p *Payment, tx *isoxml.Element) {
+	amount := instructedAmount(tx)
+	if amount == nil {
+		p.faultf(CodeAmount, "there is no InstdAmt")
+		return
+	}
+	if p.setAmount(amount.Text, amount.Currency, money.ParseDecimal); p.Currency == "" {
+		return
+	}
+	var conversion string
+	if target := tx.Value("Amt", "EqvtAmt", "CcyOfTrf"); target != "" && !strings.EqualFold(target, p.Currency) {
+		conversion = fmt.Sprintf("%s is to be sent as %s (EqvtAmt)", p.Currency, quoted(target))
+	} else if b.accountCurrency != "" && !strings.EqualFold(b.accountCurrency, p.Currency) {
+		conversion = fmt.Sprintf("%s is to be paid from an account in %s", p.Currency, quoted(b.accountCurrency))
+	}
+	if conversion != "" {
+		p.faultf(CodeUnsupported, "%s; %s", conversion, noConversion)
+	}
+}
+
+// remittanceParts puts creditor references first: payees match on them.
+func remittanceParts(info *isoxml.Element) []string {
+	var parts []string
+	for structured := range info.All("Strd") {
+		parts = append(parts, structured.Value("CdtrRefInf", "Ref"))
+	}
+	for line := range info.All("Ustrd") {
+		parts = append(parts, line.Text)
+	}
+	for structured := range info.All("Strd") {
+		for document := range structured.All("RfrdDocInf") {
+			parts = append(parts, document.Value("Nb"))
+		}
+		for line := range structured.All("AddtlRmtInf") {
+			parts = append(parts, line.Text)
+		}
+	}
+	return parts
+}
+
+func rail(paymentType *isoxml.Element) string {
+	stated := ""
+	for _, name := range []string{"LclInstrm", "SvcLvl"} {
+		for choice := range paymentType.All(name) {
+			switch cmp.Or(choice.Value("Cd"), choice.Value("Prtry")) {
+			case "INST", "URNS":
+				return RailInstant
+			case "URGP", "SDVA", "G001":
+				stated = RailWire
+			case "SEPA", "NURG":
+				stated = cmp.Or(stated, RailStandard)
+			}
+		}
+	}
+	return stated
+}
