@@ -120,7 +120,7 @@ type Table interface {
 	Listed(ctx context.Context, r Range) ([]Item, error)
 	// Scan visits every item consistently, a page at a time, in no set order. Visit may write to the table.
 	Scan(ctx context.Context, visit func([]Item) error) error
-	// AwaitMove returns when the item may have left the listing group it was seen in, or ctx ends.
+	// AwaitMove returns when the item's listing may differ from the one seen, or ctx ends.
 	// It may return early, so callers read again and loop.
 	AwaitMove(ctx context.Context, seen Item) error
 }

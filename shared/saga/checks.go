@@ -1,0 +1,139 @@
+package saga
+
+import (
+	"slices"
+	"time"
+)
+
+// FreshScreening is how long a screening stands although the lists have changed.
+// A transfer that waited longer, in review, a pause or a backlog, is screened again.
+const FreshScreening = time.Second
+
+var verdictEvents = [...]Happening{Pass: CheckPassed, Refuse: CheckRefused, Review: CheckFlagged, Deferred: CheckDeferred}
+
+func (r *run) checked() error {
+	in := r.in
+	if in.Step >= NumChecks || in.Verdict == Unanswered || in.Verdict > Deferred {
+		return ErrUnknownInput
+	}
+	// A late answer is as good as a prompt one, so this takes it even while resting or stalled.
+	had := r.Verdicts[in.Step]
+	if r.Stage != StageChecking || in.Round < r.Since || had != Unanswered && had != Deferred {
+		return nil
+	}
+	// The built-in half of a check that deferred has run by now, and its callback does not repeat these.
+	r.NewPayee = r.NewPayee || in.NewPayee
+	if in.ListVersion != "" {
+		r.ListVersion, r.ScreenedAt = in.ListVersion, r.now
+	}
+	if had == Deferred && in.Verdict == Deferred {
+		r.awaitCallbacks(false)
+		return nil
+	}
+	r.Verdicts[in.Step] = in.Verdict
+	r.note(verdictEvents[in.Verdict], in.Step, in.Reason.Code)
+	if in.Verdict == Refuse && slices.Index(r.Verdicts[:], Refuse) == int(in.Step) {
+		r.Reason = in.Reason
+	}
+	if in.Verdict == Deferred {
+		r.CallbackBy = max(r.CallbackBy, in.Until)
+	}
+	r.join(had == Deferred)
+	return nil
+}
+
+// join goes on once the answers allow. A refusal waits only for the checks that are reported before it.
+func (r *run) join(calledBack bool) {
+	// A callback is not sent again, so it must outlive the table.
+	r.fx.Fact = r.fx.Fact || calledBack
+	for _, verdict := range r.Verdicts {
+		switch verdict {
+		case Unanswered, Deferred:
+			r.awaitCallbacks(true)
+			return
+		case Refuse:
+			r.endUnpaid(Rejected, r.Reason)
+			return
+		}
+	}
+	if r.Funds == Held {
+		r.afterHold()
+		return
+	}
+	r.enter(StageHolding)
+}
+
+// awaitCallbacks rests until the callbacks' deadline once every check has at least deferred.
+func (r *run) awaitCallbacks(changed bool) {
+	if slices.Contains(r.Verdicts[:], Unanswered) || r.IsStalled() || r.Resting && !changed {
+		return
+	}
+	r.restUntil(max(r.CallbackBy, r.now.Add(backoff(r.Attempts+1))))
+}
+
+func (r *run) holding() {
+	if r.Stage != StageHolding || !r.Awaits(Balance, r.in.Round) {
+		return
+	}
+	refuse := func() {
+		r.note(HoldWasRefused, Balance, r.in.Reason.Code)
+		r.Reason, r.Ending = r.in.Reason, Rejected
+		if r.Funds == Held {
+			r.EndingFunds = Released // only the allowance: the outside ledger holds nothing
+		}
+		r.finish()
+	}
+	switch kind := r.in.Kind; {
+	case kind == Hold && r.Funds == Untouched && r.in.Reason.Code != "":
+		refuse()
+	case kind == Hold && r.Funds == Untouched:
+		r.Funds, r.Day = Held, r.in.Day
+		r.fx.Changed, r.fx.Fact = true, true
+		if !r.OutsideLedger {
+			r.note(WasHeld, Balance, "")
+			r.afterHold()
+		}
+	case kind == HoldPlaced && r.Funds == Held:
+		r.fact(WasHeld, Balance, "")
+		r.afterHold()
+	case kind == HoldRefused && r.Funds == Held:
+		refuse()
+	}
+}
+
+func (r *run) afterHold() {
+	switch flagged := slices.Index(r.Verdicts[:], Review); {
+	case flagged < 0:
+		r.enter(StagePaying)
+		return
+	case r.Verdicts[Sanctions] == Review:
+		r.Reason = Reason{CodeSanctions, "a party may be on a sanctions list"}
+	case r.Verdicts[Fraud] == Review:
+		r.Reason = Reason{CodeFraud, "flagged as possible fraud"}
+	default:
+		r.Reason = Reason{CodeNeutral, "flagged by the " + Step(flagged).String() + " check"}
+	}
+	r.enter(StageReview)
+	r.fact(WentToReview, NoStep, r.Reason.Code)
+}
+
+func (r *run) booked() {
+	if r.Stage == StageBooking && r.in.Round >= r.Since {
+		r.finish()
+	}
+}
+
+// NeedsRescreening reports whether the transfer waited while the lists changed to the given version.
+func (t *Transfer) NeedsRescreening(listVersion string, now Time) bool {
+	waited := now.Sub(t.ScreenedAt) > FreshScreening || t.ScreenedAt == 0
+	return t.ListVersion != "" && t.ListVersion != listVersion && waited
+}
+
+func (r *run) rescreen() {
+	if !r.Awaits(Gateway, r.in.Round) || r.InDoubt() {
+		return
+	}
+	r.Verdicts[Sanctions] = Unanswered
+	r.note(WasRescreened, Sanctions, "")
+	r.enter(StageChecking)
+}
