@@ -1,0 +1,146 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"sluice/shared/codec"
+	"sluice/shared/ledger"
+	"sluice/shared/money"
+	"sluice/shared/port"
+	"sluice/shared/saga"
+	"sluice/shared/vault"
+)
+
+// Account reads an account consistently, for a reply.
+func (s *Store) Account(ctx context.Context, tenant, id string) (*ledger.Account, error) {
+	account, item, err := Load[ledger.Account](ctx, s.Table, port.Consistent, KeyOf(KindAccount, tenant, id))
+	if err != nil {
+		return nil, err
+	}
+	return account, s.Settle(ctx, item)
+}
+
+// Accounts reads a tenant's accounts by id. Those that do not exist are left out.
+func (s *Store) Accounts(ctx context.Context, freshness port.Freshness, tenant string, ids ...string) (map[string]*ledger.Account, error) {
+	accounts := make(map[string]*ledger.Account, len(ids))
+	var keys []port.Key
+	for _, id := range ids {
+		if _, seen := accounts[id]; !seen {
+			accounts[id], keys = nil, append(keys, KeyOf(KindAccount, tenant, id))
+		}
+	}
+	items, err := s.Table.Get(ctx, freshness, keys...)
+	for _, item := range items {
+		_, _, id := ParseKey(item.Key)
+		if item.Version == 0 {
+			delete(accounts, id)
+		} else if accounts[id], err = Decode[ledger.Account](item); err != nil {
+			break
+		}
+	}
+	return accounts, err
+}
+
+// AccountsOf reads the accounts that a tenant's transfers are paid from.
+func (s *Store) AccountsOf(ctx context.Context, freshness port.Freshness, tenant string, transfers []*saga.Transfer) (map[string]*ledger.Account, error) {
+	ids := make([]string, len(transfers))
+	for i, t := range transfers {
+		ids[i] = t.Account
+	}
+	return s.Accounts(ctx, freshness, tenant, ids...)
+}
+
+func accountOwner(a *ledger.Account) vault.Owner { return vault.Owner{Tenant: a.Tenant, Account: a.ID} }
+
+// Holder unseals an account's holder.
+func (s *Store) Holder(ctx context.Context, a *ledger.Account) (holder ledger.Holder, err error) {
+	err = s.Vault.Open(ctx, accountOwner(a), "holder", a.Holder, &holder)
+	return holder, err
+}
+
+// Mandates unseals an account's mandates.
+func (s *Store) Mandates(ctx context.Context, a *ledger.Account) (mandates []ledger.Mandate, err error) {
+	if len(a.Mandates) > 0 {
+		err = s.Vault.Open(ctx, accountOwner(a), "mandates", a.Mandates, &mandates)
+	}
+	return mandates, err
+}
+
+// SetMandates seals mandates into an account that is about to be saved.
+func (s *Store) SetMandates(ctx context.Context, a *ledger.Account, mandates []ledger.Mandate) error {
+	key, err := s.Vault.Key(ctx, accountOwner(a))
+	if a.Mandates = nil; err == nil && len(mandates) > 0 {
+		a.Mandates = key.Seal("mandates", mandates)
+	}
+	return err
+}
+
+// OpenAccount stores a new account, or returns ErrExists.
+func (s *Store) OpenAccount(ctx context.Context, a *ledger.Account, holder ledger.Holder, mandates []ledger.Mandate) error {
+	key, err := s.Vault.Key(ctx, accountOwner(a))
+	if err != nil {
+		return err
+	}
+	a.State, a.CreatedAt, a.Holder = ledger.Active, s.Now(), key.Seal("holder", holder)
+	if err := s.SetMandates(ctx, a, mandates); err != nil {
+		return err
+	}
+	err = s.Save(ctx, port.Item{Key: KeyOf(KindAccount, a.Tenant, a.ID)}.Next(codec.EncodeItem(a), port.Listing{}))
+	if errors.Is(err, port.ErrConflict) {
+		if _, err = s.Account(ctx, a.Tenant, a.ID); err == nil {
+			err = ErrExists
+		}
+	}
+	return err
+}
+
+// ChangeAccount saves what change does to an account's settings. Change may run more than once.
+func (s *Store) ChangeAccount(ctx context.Context, tenant, id string, change func(*ledger.Account) error) (account *ledger.Account, err error) {
+	err = s.Retry(ctx, func() error {
+		var item port.Item
+		if account, item, err = Load[ledger.Account](ctx, s.Table, port.Consistent, KeyOf(KindAccount, tenant, id)); err != nil {
+			return err
+		}
+		if err := change(account); err != nil {
+			return err
+		}
+		return s.Save(ctx, item.Next(codec.EncodeItem(account), port.Listing{}))
+	})
+	return account, err
+}
+
+// Move makes a deposit (positive) or a withdrawal (negative), once for each idempotency key.
+func (s *Store) Move(ctx context.Context, tenant, accountID, key string, amount int64) (m *ledger.Movement, replayed bool, err error) {
+	id := DeriveID("mv", tenant, key)
+	err = s.Retry(ctx, func() error {
+		items, err := s.Table.Get(ctx, port.Consistent, KeyOf(KindAccount, tenant, accountID), KeyOf(KindMovement, tenant, id))
+		if err != nil {
+			return err
+		}
+		if replayed = items[1].Version > 0; replayed {
+			if m, err = Decode[ledger.Movement](items[1]); err != nil {
+				return err
+			} else if m.Account != accountID || m.Amount != amount {
+				return ErrKeyReused
+			}
+			return s.Settle(ctx, items[1])
+		}
+		account, err := s.forWriting(ctx, items[0])
+		if err != nil {
+			return err
+		}
+		m = &ledger.Movement{ID: id, Tenant: tenant, Account: accountID, Amount: amount}
+		if err := account.Move(m, money.MaxAmount, s.Now()); err != nil {
+			return err
+		}
+		write := items[1].Next(codec.EncodeItem(m), port.Listing{})
+		s.owe(&write)
+		account.Unlogged = append(account.Unlogged, write.Key.Partition)
+		if err := s.Table.Commit(ctx, port.Tx{write, items[0].Next(codec.EncodeItem(account), port.Listing{})})[0]; err != nil {
+			return err
+		}
+		return s.Settle(ctx, write.Item)
+	})
+	return m, replayed, err
+}
