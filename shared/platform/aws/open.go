@@ -9,7 +9,6 @@ import (
 	"log/slog"
 
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -61,7 +60,7 @@ func Find(ctx context.Context, stage string) (deployment.Deployment, error) {
 	}
 	d.Account = *caller.Account
 
-	_, err = dynamodb.NewFromConfig(d.Config).DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: new(d.Stage.StateTable())})
+	_, err = d.Platform(dynamo.Attach).Table.Get(ctx, port.Consistent, port.Key{Partition: "any", Sort: "any"})
 	if _, missing := errors.AsType[*types.ResourceNotFoundException](err); missing {
 		err = fmt.Errorf("stage %s is not deployed in account %s, region %s", stage, d.Account, d.Config.Region)
 	}

@@ -62,10 +62,10 @@ func TestAnItemIsReusedForASecond(t *testing.T) {
 		table, cached := setUp(1, nil)
 		wantVersion(t, cached, port.Cached, 1)
 		table.version.Store(2)
-		time.Sleep(time.Second - 1)
+		time.Sleep(time.Second - time.Millisecond)
 		wantVersion(t, cached, port.Cached, 1)
 		wantVersion(t, cached, port.Consistent, 2)
-		time.Sleep(1)
+		time.Sleep(time.Millisecond)
 		wantVersion(t, cached, port.Cached, 2)
 	})
 }

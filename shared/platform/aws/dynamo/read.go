@@ -176,7 +176,7 @@ func (t *Table) AwaitMove(ctx context.Context, seen port.Item) error {
 			return err
 		}
 		items, err := t.Get(ctx, port.Consistent, seen.Key)
-		if err != nil || items[0].Listing.Group != seen.Listing.Group {
+		if err != nil || items[0].Listing != seen.Listing {
 			return err
 		}
 	}
