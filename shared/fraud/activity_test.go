@@ -20,7 +20,7 @@ func pay(n uint64, at, amount int64) Payment {
 	return Payment{ID: "tr_" + strconv.FormatUint(n, 10), At: at, Amount: amount, Currency: "EUR", Payee: hash, Fingerprint: hash}
 }
 
-func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) } //nolint:gosec // a repeatable test
+func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 
 // store trims, encodes and reloads, as the fraud step does between batches, and returns the item's size.
 func store(t testing.TB, a *Activity) int {
