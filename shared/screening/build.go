@@ -19,11 +19,13 @@ const referenceEntries = 14_000
 const (
 	maxWeight       float32 = 14
 	weightPerLetter float32 = 2.2
+	brandWeight     float32 = 7
+	brandLength             = 7
 )
 
 type builder struct {
 	tables
-	termIDs map[string]int32
+	termIDs map[uint64]int32    // by hash, to hold no second copy of the spellings
 	bearers map[string]*bearers // by sound, so that the spellings of a common name are all common
 	split   splitName
 }
@@ -31,6 +33,7 @@ type builder struct {
 // bearers counts the entries that have a word in any of their names.
 type bearers struct {
 	count, lastEntry int
+	lead             int // how many more names it starts than continues
 	personal         bool
 }
 
@@ -43,7 +46,7 @@ func Build(entries []Entry) *Index {
 	slices.SortFunc(sorted, func(a, b *Entry) int {
 		return cmp.Or(cmp.Compare(a.List, b.List), cmp.Compare(a.UID, b.UID), cmp.Compare(a.Name, b.Name))
 	})
-	b := builder{termIDs: map[string]int32{}, bearers: map[string]*bearers{}}
+	b := builder{termIDs: map[uint64]int32{}, bearers: map[string]*bearers{}}
 	b.ListCounts = map[string]int{}
 	version := sha256.New()
 	for _, e := range sorted {
@@ -108,7 +111,7 @@ func (b *builder) addName(text span, kind Kind, weak bool) {
 	from := size(b.Parts)
 	for i, r := range roles {
 		id := b.termID(n.spelling(i))
-		b.countBearer(id, kind)
+		b.countBearer(id, kind, i == slices.Index(roles, roleWord))
 		b.Parts = append(b.Parts, part{Term: id, First: wordNumber(i), Count: 1, Role: r})
 	}
 	n.eachJoin(0, len(n.words), func(i, count int) {
@@ -126,10 +129,11 @@ func (b *builder) addName(text span, kind Kind, weak bool) {
 func wordNumber(n int) uint8 { return uint8(n & 0xff) }
 
 func (b *builder) termID(spelling []byte) int32 {
-	id, ok := b.termIDs[string(spelling)]
-	if !ok {
+	hash := hashWithout(spelling, -1)
+	id, ok := b.termIDs[hash]
+	if !ok || string(b.spelled(id).spelling) != string(spelling) {
 		id = size(b.Terms)
-		b.termIDs[string(spelling)] = id
+		b.termIDs[hash] = id
 		t := term{Spelling: b.addText(string(spelling))}
 		t.Sound = t.Spelling
 		if sound := appendSound(nil, spelling); string(sound) != string(spelling) {
@@ -140,7 +144,7 @@ func (b *builder) termID(spelling []byte) int32 {
 	return id
 }
 
-func (b *builder) countBearer(id int32, kind Kind) {
+func (b *builder) countBearer(id int32, kind Kind, first bool) {
 	b.Terms[id].Weight = maxWeight // marks it as a word until weighTerms
 	sound := string(b.spelled(id).sound)
 	seen := b.bearers[sound]
@@ -152,6 +156,11 @@ func (b *builder) countBearer(id int32, kind Kind) {
 		seen.count, seen.lastEntry = seen.count+1, len(b.Entries)
 	}
 	seen.personal = seen.personal || kind == Person
+	if first {
+		seen.lead++
+	} else {
+		seen.lead--
+	}
 }
 
 // weighTerms gives each word its rarity in bits. A short word is never rare, however few entries bear it.
@@ -162,6 +171,7 @@ func (b *builder) weighTerms() {
 			seen := b.bearers[string(text.sound)]
 			rarity := float32(math.Log2(entries / float64(seen.count)))
 			t.Weight, t.Personal = max(1, min(rarity, lengthWeight(text.spelling))), seen.personal
+			t.Brand = !seen.personal && seen.lead > 0 && t.Weight >= brandWeight && len(text.spelling) >= brandLength
 		}
 	}
 }

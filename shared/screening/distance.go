@@ -8,14 +8,14 @@ const maxWordLength = 48
 // What it costs to take one word for another, in the bits that words are weighed in.
 const (
 	costSameSound  float32 = 0.5
-	costNearLetter float32 = 1.5 // vowels and consonants that romanisations exchange
-	costVowel      float32 = 2.2 // any other vowel changed, added or dropped
+	costNearLetter float32 = 1.3 // vowels and consonants that romanisations exchange
+	costVowel      float32 = 2   // any other vowel changed, added or dropped
 	costLetter     float32 = 5
 	costShortSlip  float32 = 2   // the same in a short word, where it may well be another word
 	costSlip       float32 = 1.1 // one slip of the keyboard that makes a word on no list
 	costKnownWord  float32 = 1   // extra when the word is itself a listed word, so probably meant
 	costGender     float32 = 7   // Ivanov and Ivanova are two people
-	costPerLetter  float32 = 0.8 // words that differ by more than this for each letter are unrelated
+	costPerLetter  float32 = 1   // words that differ by more than this for each letter are unrelated
 )
 
 const unrelated float32 = 1000

@@ -62,6 +62,7 @@ type term struct {
 	Spelling, Sound, Postings span
 	Weight                    float32 // bits of evidence; 0 for a term that is only ever a run of words
 	Personal                  bool    // some listed person bears it
+	Brand                     bool    // long, rare, nobody's name, and mostly the first word: unlike "Capital"
 }
 
 func (t *tables) spelled(id int32) spelled {
@@ -78,7 +79,7 @@ func (ix *Index) Counts() map[string]int { return maps.Clone(ix.ListCounts) }
 // sounded or keyed, since an index built under other rules would miss names.
 const (
 	formatName   = "sluice-screening-index "
-	formatHeader = formatName + "1\n"
+	formatHeader = formatName + "2\n"
 )
 
 // Bytes is the index in the form that Open reads: a header, the tables and a checksum.

@@ -18,12 +18,13 @@ const (
 	costInitial      float32 = 0.3 // an initial for a given name
 	costDisorder     float32 = 1   // each word out of order
 	costMiddle       float32 = 0.7 // once, however many middle names are dropped
-	costLaterFamily  float32 = 5   // this and the next three: a listed word left out
-	costGiven        float32 = 7
-	costFamily       float32 = 8
+	costLaterFamily  float32 = 3.2 // this and the next three: a listed word left out
+	costGiven        float32 = 4.5
+	costFamily       float32 = 4
 	costOmittedWord  float32 = 3 // plus costPerWeight
 	costPerWeight    float32 = 0.5
 	costExtraName    float32 = 4.5 // a word that the listed person lacks
+	costExtraMiddle  float32 = 2   // the same, when it is one middle name known from the lists, and all else agrees
 	costOtherAlias   float32 = 1   // an extra word that another name of the same entry has
 	costContradicted float32 = 5   // each side has a word that the other lacks
 	costSurrounded   float32 = 2.5 // all the words around a listed name that appears whole
@@ -35,13 +36,12 @@ const (
 	evidenceBirthDate float32 = 10
 	evidenceBirthYear float32 = 4
 	evidenceCountry   float32 = 2
-	evidenceCoined    float32 = 9 // a long, rare word that is all of an organisation's name and is nobody's name
+	evidenceBrand     float32 = 9 // a brand that is all of a listed name, inside a longer business name
 )
 
 const (
-	coinedLength = 7
-	coinedWeight = 7.5
-	rareWeight   = 11
+	// rareWeight is the weight of a word that about seven entries in 14,000 have.
+	rareWeight = 11
 	// otherBirthShare is what is left of the allowance when the birth years differ. The payer supplies the date, so
 	// it never clears an exact name.
 	otherBirthShare = 0.4
@@ -111,13 +111,13 @@ func (s *search) weigh(name *nameRow, a *alignment, counted wordSet) (evidence, 
 			}
 		case a.initials.has(i):
 			if p.Role == roleGiven {
-				initialOnly = costGiven / 2
+				initialOnly = costGiven
 			}
 		case p.Role.counts():
 			evidence += t.Weight
-			if counted.count() == 1 && name.Kind == Organisation && t.coined() && a.cost <= costSameSound &&
+			if counted.count() == 1 && name.Kind == Organisation && t.Brand && a.cost <= costSameSound &&
 				s.businessWords&^a.screened != 0 {
-				evidence += evidenceCoined
+				evidence += evidenceBrand
 			}
 		}
 	}
@@ -125,11 +125,6 @@ func (s *search) weigh(name *nameRow, a *alignment, counted wordSet) (evidence, 
 		initialOnly = 0
 	}
 	return evidence, cost + middle + initialOnly
-}
-
-// coined reports a long, rare word that is no listed person's name, as a brand is.
-func (t *term) coined() bool {
-	return !t.Personal && t.Weight >= coinedWeight && t.Spelling.To-t.Spelling.From >= coinedLength
 }
 
 // extraCost prices the screened words that the listed name lacks.
@@ -165,6 +160,8 @@ func (s *search) extraCost(name *nameRow, a *alignment, counted wordSet) float32
 	switch whole := counted&^a.listed == 0; {
 	case whole && strangers&inside == 0:
 		return min(cost, around)
+	case whole && name.Kind == Person && strangers.count() == 1 && s.probes[strangers.first()].personal:
+		return cost - costExtraName + costExtraMiddle
 	case !whole && strangers != 0 && !s.onlyMiddleOmitted(name, a, strangers&inside, around):
 		return cost + costContradicted
 	case !whole && strangers != 0:

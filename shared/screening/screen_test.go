@@ -28,6 +28,9 @@ func invented() []screening.Entry {
 		{List: "TEST", UID: "5", Name: "LIMITED LIABILITY COMPANY BRINDLEWICK TRADING"},
 		{List: "TEST", UID: "6", Name: "VOSTRAGAZ"},
 		{List: "TEST", UID: "7", Kind: screening.Craft, Name: "MARIGOLD"},
+		person("9", "ORVANE, Telmo"),
+		{List: "TEST", UID: "10", Name: "VENTURES S.A."},
+		{List: "TEST", UID: "11", Name: "QUORRIN VENTURES", Aliases: []string{"QUORIN VENTURES"}},
 		person("8", "SALIM, Hasan Tariq"),
 	}
 	for i := range 400 { // these make three words common
@@ -59,16 +62,18 @@ func TestVariantsHitAndOthersClear(t *testing.T) {
 			"Mohamed Abdelkarim El Karfani", "Muhammad Abd alkarim Al-Qarfani", "Mohammed Alqarfani", "Abou Tamra Washiqi",
 			"محمد عبد الكريم القرفاني",
 		},
-		"3": {"José Ramón Pedralvo Muñecas", "Jose Pedralvo Munecas", "Jose Ramon Pedralvo"},
-		"4": {"Pyol Hwi Kim", "Kim Pyolhwi", "KimPyolHwi", "김별휘"},
-		"5": {"Brindlewick Trading Ltd", "OOO Brindlewick Trading", "Brindle Wick Trading L.L.C.", "Brindlewik Trading"},
-		"6": {"Vostragaz", "PJSC Vostragas", "Vostragaz Trading Oslo"},
-		"7": {"Marigold"},
-		"8": {"Hassan Tarek Salim", "Hasan Salim"},
+		"3":  {"José Ramón Pedralvo Muñecas", "Jose Pedralvo Munecas", "Jose Ramon Pedralvo"},
+		"4":  {"Pyol Hwi Kim", "Kim Pyolhwi", "KimPyolHwi", "김별휘"},
+		"5":  {"Brindlewick Trading Ltd", "OOO Brindlewick Trading", "Brindle Wick Trading L.L.C.", "Brindlewik Trading"},
+		"6":  {"Vostragaz", "PJSC Vostragas", "Vostragaz Trading Oslo"},
+		"7":  {"Marigold"},
+		"8":  {"Hassan Tarek Salim", "Hasan Salim"},
+		"9":  {"Telmo Ramon Orvane", "Telmo Orvane"},
+		"10": {"Ventures Ltd"},
 		"": {
 			"", " ", "!?.,", "\x00\xff", "Zhukhlov", "Pavel Zhukhlov", "B. Zhukhlov", "Yevgeniya Zhukhlova", "Silver Heron",
 			"Jose Ramon Ortega", "Kim Min-jun", "Ashford Trading LLC", "Limited Liability Company", "Marigold Bakery Ltd",
-			"Marigold Hansen", "Hasan Walid Salim", "H. Salim", "王小明", "Load account 17",
+			"Ashford Ventures Ltd", "Marigold Hansen", "Hasan Walid Salim", "H. Salim", "王小明", "Load account 17",
 		},
 	} {
 		for _, name := range names {
@@ -171,7 +176,7 @@ func TestScreenAgreesWithBestAcrossGoroutines(t *testing.T) {
 func TestEveryListedNameHitsItself(t *testing.T) {
 	entries := append(invented(), screening.Entry{List: "TEST", UID: "long", Name: strings.Repeat("z", 200) + "k"},
 		screening.Entry{List: "TEST", UID: "legal", Name: "The Company"},
-		screening.Entry{List: "TEST", UID: "twice", Kind: screening.Person, Name: "ORVANE, Orvane Telmo"})
+		screening.Entry{List: "TEST", UID: "twice", Kind: screening.Person, Name: "DRAVIK, Dravik Oren"})
 	ix := screening.Build(append(entries, screening.Entry{List: "TEST", UID: "blank", Kind: screening.Person, Name: "..."}))
 	for _, e := range entries {
 		if best, _ := ix.Best(screening.Party{Name: e.Name}); best.UID != e.UID || best.Score != 1 {
@@ -212,7 +217,7 @@ func TestStoredIndex(t *testing.T) {
 	if got, want := opened.Screen(party), index().Screen(party); len(got) == 0 || !slices.Equal(got, want) {
 		t.Errorf("hits = %+v, want %+v", got, want)
 	}
-	if got, want := opened.Counts(), map[string]int{"TEST": 408, "OTHER": 400}; !reflect.DeepEqual(got, want) {
+	if got, want := opened.Counts(), map[string]int{"TEST": 411, "OTHER": 400}; !reflect.DeepEqual(got, want) {
 		t.Errorf("counts = %v, want %v", got, want)
 	}
 	flipped := slices.Clone(stored)

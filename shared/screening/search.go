@@ -17,8 +17,8 @@ const maxHits = 5
 // Screen returns the entries that the party matches at DefaultThreshold: best first, one hit for each, at most five.
 func (ix *Index) Screen(p Party) []Hit { return ix.find(p, DefaultThreshold, maxHits) }
 
-// Best returns the closest entry even if it is under the threshold. There is none if no listed name has a
-// distinctive word like one of the party's.
+// Best returns Screen's first hit or, failing that, the closest entry found under the threshold. There is none if no
+// listed name has a distinctive word like one of the party's.
 func (ix *Index) Best(p Party) (Hit, bool) {
 	hits := ix.find(p, 0, 1)
 	if len(hits) == 0 {
@@ -38,9 +38,10 @@ func (p part) words() wordSet          { return wordRun(int(p.First), int(p.Coun
 // probe is a word of the screened name, or a run of its words.
 type probe struct {
 	spelled
-	words  wordSet
-	weight float32
-	known  bool // spelt exactly like a listed word
+	words    wordSet
+	weight   float32
+	known    bool // spelt exactly like a listed word
+	personal bool // and that word is a listed person's name
 }
 
 // link says that a probe and a term share a key. The links of one term form a chain.
@@ -155,6 +156,7 @@ func (s *search) linkKey(probe int32, key uint64) {
 		if t := &s.Terms[id]; t.Weight > 0 && int(t.Spelling.To-t.Spelling.From) == len(p.spelling) &&
 			bytes.Equal(rows(s.Text, t.Spelling), p.spelling) {
 			p.known, p.weight = true, t.Weight
+			p.personal = t.Personal
 			if !t.Personal && t.Weight < rareWeight {
 				s.businessWords |= p.words & s.counted
 			}
@@ -179,13 +181,19 @@ func (s *search) unlinkTerms() {
 }
 
 // scoreNames scores the names that have a linked anchor. To alert, a name needs a linked companion too, or an initial.
+// Under the threshold it adds a few that have only the anchor, preferring anchors that were spelt exactly.
 func (s *search) scoreNames(threshold float64) {
+	const remoteNames = 8
 	s.names = s.names[:0]
 	for _, id := range s.linked {
-		for postings := rows(s.Postings, s.Terms[id].Postings); len(postings) > 0; {
+		remote := 0
+		if threshold == 0 && (len(s.names) < remoteNames || s.speltExactly(id)) {
+			remote = remoteNames
+		}
+		for postings := rows(s.Postings, s.Terms[id].Postings); len(postings) > 0; remote-- {
 			name, companions := postings[0], postings[2:2+postings[1]]
 			postings = postings[2+len(companions):]
-			if threshold == 0 || s.abbreviated || len(companions) == 0 || slices.ContainsFunc(companions, s.hasLink) {
+			if remote > 0 || s.abbreviated || len(companions) == 0 || slices.ContainsFunc(companions, s.hasLink) {
 				s.names = append(s.names, name)
 			}
 		}
@@ -196,6 +204,10 @@ func (s *search) scoreNames(threshold float64) {
 			s.matches = append(s.matches, match{name, score})
 		}
 	}
+}
+
+func (s *search) speltExactly(term int32) bool {
+	return bytes.Equal(s.probes[s.links[s.lastLink[term]].probe].spelling, s.spelled(term).spelling)
 }
 
 // hits keeps the best name of each of the best entries. Of equal scores, a primary name comes before an alias.
