@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sluice/shared/iban"
+	"sluice/shared/iso20022"
 	"sluice/shared/iso20022/isoxml"
 	"sluice/shared/money"
 )
@@ -22,7 +23,7 @@ type block struct {
 func newBlock(terms map[string]*isoxml.Element) *block {
 	var p Payment
 	p.BlockID = p.text("PmtInfId", terms["PmtInfId"].Value(), maxID)
-	p.Rail = rail(terms["PmtTpInf"])
+	p.Rail = iso20022.Rail(terms["PmtTpInf"])
 	switch method := terms["PmtMtd"].Value(); strings.ToUpper(method) {
 	case "TRF", "TRA":
 	case "CHK":
@@ -70,19 +71,14 @@ func (b *block) payment(tx *isoxml.Element) Payment {
 		}
 	}
 	p.InstructionID = p.text("InstrId", tx.Value("PmtId", "InstrId"), maxID)
-	p.Rail = cmp.Or(rail(tx.Find("PmtTpInf")), p.Rail)
+	p.Rail = cmp.Or(iso20022.Rail(tx.Find("PmtTpInf")), p.Rail)
 	b.readAmount(&p, tx)
 
-	creditor, account, bank := tx.Find("Cdtr"), tx.Find("CdtrAcct", "Id"), tx.Find("CdtrAgt", "FinInstnId")
-	p.setName(creditor.Value("Nm"))
-	p.setCountry(cmp.Or(creditor.Value("PstlAdr", "Ctry"), creditor.Value("CtryOfRes")))
-	// A domestic account number goes with its clearing code, which a BIC does not replace.
-	bankCode := cmp.Or(bank.Value("ClrSysMmbId", "MmbId"), bank.Value("BICFI"), bank.Value("BIC"), bank.Value("Othr", "Id"))
-	if bankCode == "NOTPROVIDED" {
-		bankCode = ""
-	}
-	p.setAccount(account.Value("IBAN"), bankCode, account.Value("Othr", "Id"))
-	p.setReference(remittanceParts(tx.Find("RmtInf"))...)
+	payee := iso20022.ReadParty(tx, "Cdtr")
+	p.setName(payee.Name)
+	p.setCountry(payee.Country)
+	p.setAccount(payee.IBAN, payee.BankCode, payee.AccountNumber)
+	p.setReference(iso20022.Remittance(tx.Find("RmtInf"))...)
 	return p
 }
 
@@ -108,41 +104,4 @@ func (b *block) readAmount(p *Payment, tx *isoxml.Element) {
 	if conversion != "" {
 		p.faultf(CodeUnsupported, "%s; %s", conversion, noConversion)
 	}
-}
-
-// remittanceParts puts creditor references first: payees match on them.
-func remittanceParts(info *isoxml.Element) []string {
-	var parts []string
-	for structured := range info.All("Strd") {
-		parts = append(parts, structured.Value("CdtrRefInf", "Ref"))
-	}
-	for line := range info.All("Ustrd") {
-		parts = append(parts, line.Text)
-	}
-	for structured := range info.All("Strd") {
-		for document := range structured.All("RfrdDocInf") {
-			parts = append(parts, document.Value("Nb"))
-		}
-		for line := range structured.All("AddtlRmtInf") {
-			parts = append(parts, line.Text)
-		}
-	}
-	return parts
-}
-
-func rail(paymentType *isoxml.Element) string {
-	stated := ""
-	for _, name := range []string{"LclInstrm", "SvcLvl"} {
-		for choice := range paymentType.All(name) {
-			switch cmp.Or(choice.Value("Cd"), choice.Value("Prtry")) {
-			case "INST", "URNS":
-				return RailInstant
-			case "URGP", "SDVA", "G001":
-				stated = RailWire
-			case "SEPA", "NURG":
-				stated = cmp.Or(stated, RailStandard)
-			}
-		}
-	}
-	return stated
 }

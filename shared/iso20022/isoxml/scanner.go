@@ -88,6 +88,9 @@ func isMessageRoot(name string, start xml.StartElement) bool {
 	return name != "Document" && name != "AppHdr" && len(start.Attr) == 0
 }
 
+// Line is where the latest element started.
+func (s *Scanner) Line() int { return s.startLine }
+
 // Children calls visit inside each child of the current element. visit may
 // call Children or Element once; if it calls neither, the child is skipped.
 func (s *Scanner) Children(visit func(name string) error) error {
