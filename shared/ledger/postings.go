@@ -133,6 +133,14 @@ type Movement struct {
 	Balance  int64     `msgpack:"b"` // afterwards
 }
 
+// Kind is "deposit" or "withdrawal".
+func (m *Movement) Kind() string {
+	if m.Amount < 0 {
+		return "withdrawal"
+	}
+	return "deposit"
+}
+
 // Posting is the movement's double entry.
 func (m *Movement) Posting() Posting {
 	if m.Amount < 0 {

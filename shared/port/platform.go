@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"sluice/shared/tenant"
@@ -32,6 +33,8 @@ type Platform struct {
 	Metrics Metrics
 	Logger  *slog.Logger
 
+	// Outside, if set, carries calls to tenants' systems in place of the network.
+	Outside http.RoundTripper
 	// OneProcess says that every invocation shares this process, and so its caps and caches.
 	OneProcess bool
 	// CatchUp, if set, waits until the read models hold everything logged so far.

@@ -78,7 +78,7 @@ func (t *Transfer) record(what Happening, step Step, now Time, detail string) {
 	if routine && len(t.History) > maxRoutineHistory {
 		return
 	}
-	h := append(t.History, byte(what), byte(step)) //nolint:gocritic // assigned back below
+	h := append(t.History, byte(what), byte(step))
 	h = binary.AppendUvarint(h, uint64(max(0, now-t.CreatedAt)))
 	h = binary.AppendUvarint(h, uint64(len(detail)))
 	h = append(h, detail...)

@@ -88,7 +88,7 @@ func Load[T any](ctx context.Context, table port.Table, freshness port.Freshness
 // Hash spreads ids over lanes, shards and groups, the same way in every process.
 func Hash(id string) uint32 {
 	h := fnv.New32a()
-	h.Write([]byte(id)) //nolint:gosec // a hash's Write cannot fail
+	h.Write([]byte(id))
 	sum := h.Sum32()
 	return sum ^ sum>>16 // FNV's low bits alone are poor
 }
@@ -114,7 +114,7 @@ func (s *Store) Retry(ctx context.Context, attempt func() error) error {
 		}
 		// The clock's last digits are jitter enough, and keep a simulation repeatable.
 		ceiling := time.Duration(min(n*n, 200)) * 250 * time.Microsecond
-		jitter := time.Duration(uint64(s.Clock.Now().UnixNano()) * 0x9E3779B97F4A7C15 >> 32) //nolint:gosec // wraps on purpose
+		jitter := time.Duration(uint64(s.Clock.Now().UnixNano()) * 0x9E3779B97F4A7C15 >> 32)
 		if err := s.Clock.Sleep(ctx, jitter%ceiling); err != nil {
 			return err
 		}

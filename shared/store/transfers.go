@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"strconv"
 
 	"sluice/shared/ledger"
 	"sluice/shared/payment"
@@ -35,14 +34,14 @@ func (s *Store) Transfers(ctx context.Context, freshness port.Freshness, tenant 
 }
 
 // Show reads transfers in order to show them: an outcome reaches the log before anyone hears of it.
-// Ids that do not exist are left out.
+// An id that does not exist gives nil.
 func (s *Store) Show(ctx context.Context, freshness port.Freshness, tenant string, ids ...string) ([]*saga.Transfer, error) {
 	loaded, err := s.Transfers(ctx, freshness, tenant, ids...)
 	if err != nil {
 		return nil, err
 	}
-	out, transfers := s.Outbox(), make([]*saga.Transfer, 0, len(ids))
-	for _, l := range loaded {
+	out, transfers := s.Outbox(), make([]*saga.Transfer, len(ids))
+	for i, l := range loaded {
 		if errors.Is(l.Err, port.ErrNotFound) {
 			continue
 		} else if l.Err != nil {
@@ -51,7 +50,7 @@ func (s *Store) Show(ctx context.Context, freshness port.Freshness, tenant strin
 		if Owes(l.Item, l.Transfer) {
 			out.Transfer(ctx, l.Item, l.Transfer, false)
 		}
-		transfers = append(transfers, l.Transfer)
+		transfers[i] = l.Transfer
 	}
 	return transfers, out.Flush(ctx)
 }
@@ -70,7 +69,7 @@ func (s *Store) AwaitRest(ctx context.Context, tenant, id string) (*saga.Transfe
 			err = s.Table.AwaitMove(ctx, items[0])
 		}
 		if ctx.Err() != nil {
-			return nil, nil //nolint:nilerr,nilnil // the wait is over, which is no fault
+			return nil, nil // the wait is over, which is no fault
 		} else if err != nil {
 			return nil, err
 		}
@@ -129,19 +128,12 @@ func (s *Store) Notes(ctx context.Context, t *saga.Transfer) ([]payment.Note, er
 	return notes, nil
 }
 
-// KindPayee marks a payee that an account has paid.
-const KindPayee = "p"
-
-// PayeeKey names the marker that the transfer's account has paid its payee.
-func PayeeKey(t *saga.Transfer) port.Key {
-	return KeyOf(KindPayee, t.Tenant, t.Account+"/"+strconv.FormatUint(t.PayeeTag, 36))
-}
-
-// PayeeMarker is the write that makes a payee known, if the transfer was the first to pay it.
-// A refused attempt does not count, or a second try would escape every rule about new payees.
-func PayeeMarker(t *saga.Transfer) (port.Write, bool) {
-	if !t.NewPayee || t.Outcome != saga.Settled && t.Outcome != saga.Returned {
-		return port.Write{}, false
+// View unseals a transfer for showing. An erased customer's comes back without its personal data.
+func (s *Store) View(ctx context.Context, t *saga.Transfer, reviewer bool) (payment.Transfer, error) {
+	details, err := s.Details(ctx, t)
+	view := payment.Show(t, details, reviewer)
+	if view.Erased = errors.Is(err, vault.ErrErased); view.Erased {
+		err = nil
 	}
-	return port.Overwrite(PayeeKey(t), []byte{1}), true
+	return view, err
 }

@@ -1,0 +1,73 @@
+// Package api is the HTTP API. Its OpenAPI document is generated from the routes.
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"sluice/shared/store"
+)
+
+// MaxBodyBytes bounds a JSON request. The largest valid one is about a quarter of it.
+const MaxBodyBytes = 64 << 10
+
+type server struct {
+	*store.Store
+	api       huma.API
+	mux       *http.ServeMux
+	throttles throttles
+}
+
+// New makes the handler.
+func New(s *store.Store) http.Handler {
+	huma.ValidateStrictCasing = true
+	config := huma.DefaultConfig("Sluice", "1")
+	config.Info.Description = "Funds transfers that are never lost and never paid twice. Amounts are integers in minor units."
+	config.CreateHooks = nil // no $schema field in replies
+	config.DocsPath, config.SchemasPath = "", ""
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{keyScheme: {Type: "http", Scheme: "bearer"}}
+
+	srv := &server{Store: s, mux: http.NewServeMux()}
+	srv.api = humago.New(srv.mux, config)
+	srv.healthRoutes()
+	srv.accountRoutes()
+	srv.movementRoutes()
+	srv.transferRoutes()
+	srv.reviewRoutes()
+	srv.mux.HandleFunc("/", srv.noRoute)
+	return srv.mux
+}
+
+// Health is the reply of GET /healthz.
+type Health struct {
+	Status string `json:"status"`
+}
+
+func (s *server) healthRoutes() {
+	op := huma.Operation{OperationID: "health", Method: http.MethodGet, Path: "/healthz", Summary: "Check that the service is ready"}
+	huma.Register(s.api, op, func(context.Context, *struct{}) (*reply[Health], error) {
+		return &reply[Health]{Health{"ok"}}, nil
+	})
+}
+
+// noRoute gives the mux's own 404 and 405 the form of every other error.
+func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		other := *r
+		other.Method = method
+		if _, pattern := s.mux.Handler(&other); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	status, detail := http.StatusNotFound, "no such route: GET /openapi.json lists them"
+	if len(allowed) > 0 {
+		status, detail = http.StatusMethodNotAllowed, "this route takes "+strings.Join(allowed, ", ")
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+	}
+	_ = huma.WriteErr(s.api, humago.NewContext(&huma.Operation{}, r, w), status, detail) // the client has gone
+}

@@ -1,0 +1,101 @@
+package orchestrator
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+
+	"sluice/shared/event"
+	"sluice/shared/port"
+	"sluice/shared/saga"
+	"sluice/shared/store"
+	"sluice/shared/tenant"
+)
+
+// commandsPerMessage keeps a full batch of ten messages to about a second of work.
+const commandsPerMessage = 100
+
+type destination struct {
+	tenant string
+	queue  port.Queue
+	group  string
+}
+
+// commands gathers what one batch sends.
+type commands struct {
+	*store.Store
+	packer   event.Packer[destination]
+	settings map[string]*tenant.Settings
+}
+
+func newCommands(s *store.Store) *commands {
+	return &commands{Store: s, settings: map[string]*tenant.Settings{}}
+}
+
+func (c *commands) add(ctx context.Context, t *saga.Transfer, snapshot []byte) {
+	settings, asked := c.settings[t.Tenant]
+	if !asked {
+		var err error
+		if settings, err = c.Tenants.Get(ctx, t.Tenant); err != nil {
+			c.leaveToSweeper(ctx, t.Tenant, err)
+		}
+		c.settings[t.Tenant] = settings
+	}
+	if settings == nil {
+		return
+	}
+	command := event.Command{Transfer: t.ID, Round: t.Round}
+	if t.Stage == saga.StageChecking {
+		command.Snapshot = snapshot
+	}
+	frame := event.NewFrame(event.KindCommand, &command)
+	for _, step := range t.Commands() {
+		group, most := route(settings, step.String(), t)
+		c.packer.Add(destination{t.Tenant, port.Queue{Owner: settings.QueueOwner(), Function: step.String()}, group}, frame, most)
+	}
+}
+
+// route picks a command's FIFO group, and how many commands may share its message.
+func route(settings *tenant.Settings, function string, t *saga.Transfer) (group string, most int) {
+	numbered := func(prefix, id string, groups int) string {
+		return t.Tenant + prefix + strconv.Itoa(int(store.Hash(id))%groups)
+	}
+	_, pooled := settings.Pool()
+	switch outside := settings.Outside(function) != nil; {
+	case outside && pooled: // the pool's mapping does not cap one tenant, so its groups do
+		return numbered("/c", t.ID, settings.Cap(function)), 1
+	case outside: // a slow call must hold up no other
+		return t.ID, 1
+	case t.Batch != "":
+		return numbered("/b", t.Account, min(settings.Cap(function), 2*settings.Lanes)), commandsPerMessage
+	}
+	// An account stays in one group, and so in order. Few groups make full messages.
+	return numbered("/", t.Account, min(settings.Cap(function), 2*settings.Lanes)), commandsPerMessage
+}
+
+func (c *commands) send(ctx context.Context) {
+	if len(c.packer.Packs) == 0 {
+		return
+	}
+	messages := make([]port.Message, len(c.packer.Packs))
+	for i, pack := range c.packer.Packs {
+		body := event.Encode(pack.To.tenant, pack.Frames...)
+		// The body holds each transfer's id and round, so only a true repeat is dropped.
+		sum := sha256.Sum256(body)
+		messages[i] = port.Message{Queue: pack.To.queue, Group: pack.To.group, DedupID: hex.EncodeToString(sum[:16]), Body: body}
+	}
+	reported := map[string]bool{}
+	for i, err := range c.Queues.Send(ctx, messages...) {
+		if tenant := c.packer.Packs[i].To.tenant; err != nil && !reported[tenant] {
+			reported[tenant] = true
+			c.leaveToSweeper(ctx, tenant, err)
+		}
+	}
+}
+
+// leaveToSweeper gives up on a tenant's commands rather than hold the shard that its neighbours share.
+func (c *commands) leaveToSweeper(ctx context.Context, tenant string, err error) {
+	c.Logger.ErrorContext(ctx, "commands not sent; the sweeper will send them again", "tenant", tenant, "error", err)
+	c.Metrics.Count(port.Errors, tenant, 1)
+}

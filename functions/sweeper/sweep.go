@@ -1,0 +1,126 @@
+package sweeper
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"sluice/shared/port"
+	"sluice/shared/saga"
+	"sluice/shared/store"
+	"sluice/shared/tenant"
+)
+
+// perShard bounds one pass over one tenant, so that its backlog does not keep the others waiting.
+const perShard = 250
+
+// sweep is one pass over one tenant.
+type sweep struct {
+	*store.Store
+	settings *tenant.Settings
+	interval time.Duration
+	busy     bool
+	backlog  map[saga.Step]bool
+}
+
+func (s *sweep) run(ctx context.Context) error {
+	now := s.Now()
+	var due []port.Key
+	for _, shelf := range []store.Shelf{store.Active, store.Scheduled} {
+		entries, err := s.shards(ctx, store.ShelfRange{Shelf: shelf, UpTo: now.Add(time.Minute), Limit: perShard})
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			if entry.At <= now {
+				due = append(due, entry.Key)
+			}
+		}
+	}
+	return errors.Join(s.expire(ctx, due), s.unpark(ctx, now))
+}
+
+// shards reads the same range of every shard, oldest transfer first.
+func (s *sweep) shards(ctx context.Context, r store.ShelfRange) (all []store.Shelved, err error) {
+	for r.Tenant = s.settings.ID; r.Shard < store.Shards; r.Shard++ {
+		entries, err := s.OnShelf(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, entries...)
+	}
+	s.busy = s.busy || len(all) > 0
+	slices.SortStableFunc(all, func(a, b store.Shelved) int { return cmp.Compare(a.CreatedAt, b.CreatedAt) })
+	return all, nil
+}
+
+func (s *sweep) expire(ctx context.Context, keys []port.Key) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	items, err := s.Table.Get(ctx, port.Consistent, keys...)
+	if err != nil {
+		return err
+	}
+	var changes []store.Change
+	var problems []error
+	out := s.Outbox()
+	for _, item := range items {
+		kind, _, id := store.ParseKey(item.Key)
+		if kind != store.KindTransfer || item.Version == 0 {
+			problems = append(problems, out.Owed(ctx, item))
+			continue
+		}
+		t, err := store.Decode[saga.Transfer](item)
+		if problems = append(problems, err); err == nil {
+			in := saga.Input{Transfer: id, Kind: saga.Expired, Backlog: s.inBacklog(ctx, t)}
+			changes = append(changes, store.Change{Tenant: s.settings.ID, Input: in})
+		}
+	}
+	results := s.Apply(ctx, store.Mode{Known: items}, changes...)
+	return errors.Join(append(problems, store.FirstTransient(results), out.Flush(ctx))...)
+}
+
+// inBacklog reports whether the transfer's command may simply be waiting its turn.
+func (s *sweep) inBacklog(ctx context.Context, t *saga.Transfer) bool {
+	return slices.ContainsFunc(t.Commands(), func(step saga.Step) bool {
+		waiting, asked := s.backlog[step]
+		if !asked {
+			// A queue that cannot be counted is likely missing, and then the attempts should run out.
+			depth, _ := s.Queues.Depth(ctx, port.Queue{Owner: s.settings.QueueOwner(), Function: step.String()})
+			if waiting = depth.Waiting > 0; s.backlog == nil {
+				s.backlog = map[saga.Step]bool{}
+			}
+			s.backlog[step] = waiting
+		}
+		return waiting
+	})
+}
+
+// unpark starts slowly: one transfer, then sixteen times as many for each pass in which none was parked again.
+// So an outage costs a probe a pass however many wait, and its end is followed within a few passes.
+func (s *sweep) unpark(ctx context.Context, now saga.Time) error {
+	newest, err := s.shards(ctx, store.ShelfRange{Shelf: store.Parked, Descending: true, Limit: 1})
+	if err != nil || len(newest) == 0 {
+		return err
+	}
+	controls, err := s.Controls(ctx, s.settings.ID)
+	if err != nil || controls.Paused || controls.GatewayPaused {
+		return err
+	}
+	last := slices.MaxFunc(newest, func(a, b store.Shelved) int { return cmp.Compare(a.At, b.At) })
+	quietPasses := min(3, max(0, now.Sub(last.At)/s.interval))
+	count := 1 << (4 * quietPasses)
+	entries, err := s.shards(ctx, store.ShelfRange{Shelf: store.Parked, Limit: min(count, perShard)})
+	if err != nil {
+		return err
+	}
+	changes := make([]store.Change, min(count, len(entries)))
+	for i := range changes {
+		_, _, id := store.ParseKey(entries[i].Key)
+		changes[i] = store.Change{Tenant: s.settings.ID, Input: saga.Input{Transfer: id, Kind: saga.Unpark}}
+	}
+	return store.FirstTransient(s.Apply(ctx, store.Mode{}, changes...))
+}

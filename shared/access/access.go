@@ -1,0 +1,123 @@
+// Package access issues and checks API keys. Only a key's hash is stored.
+package access
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"slices"
+	"strings"
+
+	"sluice/shared/codec"
+	"sluice/shared/port"
+	"sluice/shared/saga"
+	"sluice/shared/store"
+	"sluice/shared/tenant"
+)
+
+// Role is something that a key may do.
+type Role string
+
+// The roles.
+const (
+	Read     Role = "read"
+	Payments Role = "payments"
+	Review   Role = "review"
+	Admin    Role = "admin"
+	Operator Role = "operator" // the platform's; no tenant's key has it
+)
+
+// TenantRoles is every role that a tenant's key can have.
+var TenantRoles = []Role{Read, Payments, Review, Admin}
+
+// ErrUnauthorized covers every way in which a key can be wrong, so that it tells a guesser nothing.
+var ErrUnauthorized = errors.New("the API key is missing, unknown, expired or revoked")
+
+// Key is the stored record of an API key.
+type Key struct {
+	ID     string `msgpack:"i"`
+	Tenant string `msgpack:"t"` // store.PlatformTenant for an operator's
+	Holder string `msgpack:"h"`
+	// Person is who answers for the key under the four-eyes rule. Whoever mints a key has seen it, so a key
+	// minted by a tenant's admin keeps that admin's Person; only the operator brings in a new one.
+	Person    string    `msgpack:"p"`
+	Roles     []Role    `msgpack:"r"`
+	Hash      []byte    `msgpack:"s"`
+	CreatedAt saga.Time `msgpack:"n"`
+	ExpiresAt saga.Time `msgpack:"x,omitempty"` // set by rotation and revocation
+}
+
+// Has reports whether the key has any of the roles.
+func (k *Key) Has(roles ...Role) bool {
+	return slices.ContainsFunc(roles, func(role Role) bool { return slices.Contains(k.Roles, role) })
+}
+
+// RecordKey names a key's record. A tenant's keys share a partition, so that they can be listed.
+func RecordKey(tenantID, id string) port.Key { return port.Key{Partition: "k/" + tenantID, Sort: id} }
+
+const operatorPrefix = "sk_op_"
+
+// prefix shows a key's mode and tenant. With nil settings it is an operator's.
+func prefix(settings *tenant.Settings) string {
+	switch {
+	case settings == nil:
+		return operatorPrefix
+	case settings.Mode == tenant.Live:
+		return "sk_live_" + settings.ID + "_"
+	}
+	return "sk_test_" + settings.ID + "_"
+}
+
+// idLength is the part of a token that names its record.
+const idLength = 12
+
+// Issue makes a key for a tenant, or with nil settings for the operator. The token cannot be shown again.
+func Issue(ctx context.Context, s *store.Store, settings *tenant.Settings, key Key) (token string, issued *Key, err error) {
+	key.ID, key.Tenant, key.CreatedAt = strings.ToLower(rand.Text()[:idLength]), store.PlatformTenant, s.Now()
+	if settings != nil {
+		key.Tenant = settings.ID
+	}
+	token = prefix(settings) + key.ID + strings.ToLower(rand.Text())
+	sum := sha256.Sum256([]byte(token)) // 130 random bits need no slow hash
+	key.Hash = sum[:]
+	write := port.Item{Key: RecordKey(key.Tenant, key.ID)}.Next(codec.EncodeItem(&key), port.Listing{})
+	return token, &key, s.Save(ctx, write)
+}
+
+// Authenticate finds the key of an Authorization header, and its tenant's settings (nil for the operator).
+func Authenticate(ctx context.Context, s *store.Store, freshness port.Freshness, authorization string) (*Key, *tenant.Settings, error) {
+	scheme, token, _ := strings.Cut(authorization, " ")
+	token = strings.TrimSpace(token)
+	parts := strings.Split(token, "_")
+	last := parts[len(parts)-1]
+	if !strings.EqualFold(scheme, "Bearer") || len(parts) < 3 || len(last) <= idLength || len(token) > port.MaxIDBytes || strings.ContainsFunc(token, foreign) {
+		return nil, nil, ErrUnauthorized
+	}
+	var settings *tenant.Settings
+	var err error
+	owner := store.PlatformTenant
+	if !strings.HasPrefix(token, operatorPrefix) {
+		owner = parts[2]
+		settings, err = s.Tenants.Get(ctx, owner)
+	}
+	var key *Key
+	if err == nil {
+		key, _, err = store.Load[Key](ctx, s.Table, freshness, RecordKey(owner, last[:idLength]))
+	}
+	if errors.Is(err, port.ErrNotFound) {
+		return nil, nil, ErrUnauthorized
+	} else if err != nil {
+		return nil, nil, err
+	}
+	sum := sha256.Sum256([]byte(token))
+	if subtle.ConstantTimeCompare(sum[:], key.Hash) != 1 || !strings.HasPrefix(token, prefix(settings)) || key.ExpiresAt != 0 && key.ExpiresAt <= s.Now() {
+		return nil, nil, ErrUnauthorized
+	}
+	return key, settings, nil
+}
+
+func foreign(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' && r != '-'
+}

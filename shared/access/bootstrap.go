@@ -1,0 +1,49 @@
+package access
+
+import (
+	"context"
+	"fmt"
+
+	"sluice/shared/store"
+	"sluice/shared/tenant"
+)
+
+// Credentials is a deployment's first keys.
+type Credentials struct {
+	Operator string              `json:"operator"`
+	Tenants  map[string][]string `json:"tenants"`
+}
+
+// sandboxPeople is one to submit and two to approve.
+const sandboxPeople = 3
+
+// Bootstrap adds to c what it lacks: an operator's key, and three keys with every role for each sandbox.
+// A live tenant's keys are issued by the operator, to named people.
+func Bootstrap(ctx context.Context, s *store.Store, c *Credentials) (err error) {
+	if c.Tenants == nil {
+		c.Tenants = map[string][]string{}
+	}
+	if c.Operator == "" {
+		if c.Operator, _, err = Issue(ctx, s, nil, Key{Holder: "operator", Person: "operator", Roles: []Role{Operator}}); err != nil {
+			return err
+		}
+	}
+	tenants, err := s.Tenants.List(ctx)
+	if err != nil {
+		return err
+	}
+	for _, settings := range tenants {
+		if settings.Mode != tenant.Sandbox || len(c.Tenants[settings.ID]) > 0 {
+			continue
+		}
+		for n := range sandboxPeople {
+			holder := fmt.Sprint("sandbox-user-", n+1)
+			token, _, err := Issue(ctx, s, settings, Key{Holder: holder, Person: holder, Roles: TenantRoles})
+			if err != nil {
+				return err
+			}
+			c.Tenants[settings.ID] = append(c.Tenants[settings.ID], token)
+		}
+	}
+	return nil
+}

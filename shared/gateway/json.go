@@ -1,0 +1,95 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"sluice/shared/outbound"
+	"sluice/shared/saga"
+)
+
+// Status is the JSON protocol's reply.
+type Status struct {
+	Status    string `json:"status" enum:"settled,pending,rejected,returned"`
+	Reason    string `json:"reason,omitempty" doc:"A code of up to 12 characters, such as AC04. Longer text is kept as a sealed note."`
+	Reference string `json:"reference,omitempty"`
+	// Named apart from amount, which a gateway may echo.
+	ReturnedAmount int64 `json:"returned_amount,omitempty" minimum:"0" doc:"Of a return, in minor units. Omitted: all of it."`
+}
+
+var statusKinds = map[string]saga.Kind{"settled": saga.Paid, "pending": saga.Accepted, "rejected": saga.Declined, "returned": saga.Return}
+
+// Answer reads the status. One that the protocol does not have is an unknown outcome.
+func (s Status) Answer() Answer {
+	kind, ok := statusKinds[s.Status]
+	if !ok {
+		return Answer{Kind: saga.Unknown, Reason: "the gateway's reply has no status that Sluice knows"}
+	}
+	return Answer{Kind: kind, Reason: s.Reason, Reference: s.Reference, Amount: s.ReturnedAmount}
+}
+
+// Format is what differs between the HTTP protocols: the bodies.
+type Format interface {
+	Encode(p Payment) (contentType string, body []byte, err error)
+	Decode(p Payment, body []byte) Answer
+}
+
+// JSON is the default Format.
+type JSON struct{}
+
+func (JSON) Encode(p Payment) (string, []byte, error) {
+	body, err := json.Marshal(p.Order)
+	return "application/json", body, err
+}
+
+func (JSON) Decode(_ Payment, body []byte) Answer {
+	var status Status
+	if err := json.Unmarshal(body, &status); err != nil {
+		return Answer{Kind: saga.Unknown, Reason: "the gateway's reply is not the JSON expected"}
+	}
+	return status.Answer()
+}
+
+// HTTP is the Connector of a gateway that serves POST /payments and GET /payments/{id}.
+type HTTP struct {
+	Client *outbound.Client
+	Format Format
+}
+
+func (g HTTP) Pay(ctx context.Context, p Payment) Answer {
+	contentType, body, err := g.Format.Encode(p)
+	if err != nil {
+		return Answer{Kind: saga.NotTaken, Reason: "the payment cannot be written in the gateway's format"}
+	}
+	reply, err := g.Client.Do(ctx, outbound.Request{
+		Method: http.MethodPost, Path: "payments", ContentType: contentType, IdempotencyKey: p.Order.ID, Body: body,
+	})
+	switch {
+	case errors.Is(err, outbound.ErrNotSent):
+		return Answer{Kind: saga.NotTaken, Reason: "the gateway cannot be reached"}
+	case err == nil && reply.Status == http.StatusTooManyRequests:
+		return Answer{Kind: saga.NotTaken, Reason: "the gateway answered 429"}
+	}
+	return g.read(p, reply, err)
+}
+
+func (g HTTP) Ask(ctx context.Context, p Payment) Answer {
+	reply, err := g.Client.Do(ctx, outbound.Request{Method: http.MethodGet, Path: "payments/" + p.Order.ID})
+	if err == nil && reply.Status == http.StatusNotFound {
+		return Answer{Kind: saga.NeverReceived}
+	}
+	return g.read(p, reply, err)
+}
+
+func (g HTTP) read(p Payment, reply outbound.Reply, err error) Answer {
+	switch {
+	case err != nil:
+		return Answer{Kind: saga.Unknown, Reason: "the gateway did not answer"}
+	case reply.Status != http.StatusOK:
+		return Answer{Kind: saga.Unknown, Reason: fmt.Sprint("the gateway answered ", reply.Status)}
+	}
+	return g.Format.Decode(p, reply.Body)
+}
