@@ -1,0 +1,20 @@
+// Command lambda runs the limits function on AWS.
+package main
+
+import (
+	"sluice/functions/limits"
+	"sluice/shared/platform/aws/dax"
+	"sluice/shared/platform/aws/dynamo"
+	"sluice/shared/platform/aws/invoke"
+	"sluice/shared/platform/aws/masterkey"
+	"sluice/shared/platform/aws/queue"
+	"sluice/shared/platform/aws/settings"
+	"sluice/shared/platform/aws/stream"
+	"sluice/shared/store"
+	"sluice/shared/topology"
+)
+
+func main() {
+	f := invoke.New(topology.Limits, settings.Attach, dynamo.Attach, dax.Attach, stream.Attach, queue.Attach, masterkey.Attach)
+	f.ServeQueue(limits.New(store.New(f.Platform)))
+}

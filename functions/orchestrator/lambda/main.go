@@ -1,0 +1,19 @@
+// Command lambda runs the orchestrator function on AWS.
+package main
+
+import (
+	"sluice/functions/orchestrator"
+	"sluice/shared/platform/aws/bucket"
+	"sluice/shared/platform/aws/dynamo"
+	"sluice/shared/platform/aws/invoke"
+	"sluice/shared/platform/aws/queue"
+	"sluice/shared/platform/aws/settings"
+	"sluice/shared/platform/aws/stream"
+	"sluice/shared/store"
+	"sluice/shared/topology"
+)
+
+func main() {
+	f := invoke.New(topology.Orchestrator, settings.Attach, dynamo.Attach, stream.Attach, queue.Attach, bucket.Attach)
+	f.ServeStream(orchestrator.New(store.New(f.Platform)))
+}

@@ -1,0 +1,21 @@
+// Command lambda runs the sanctions function on AWS.
+package main
+
+import (
+	"sluice/functions/sanctions"
+	"sluice/shared/platform/aws/bucket"
+	"sluice/shared/platform/aws/dax"
+	"sluice/shared/platform/aws/dynamo"
+	"sluice/shared/platform/aws/invoke"
+	"sluice/shared/platform/aws/masterkey"
+	"sluice/shared/platform/aws/queue"
+	"sluice/shared/platform/aws/settings"
+	"sluice/shared/platform/aws/stream"
+	"sluice/shared/store"
+	"sluice/shared/topology"
+)
+
+func main() {
+	f := invoke.New(topology.Sanctions, settings.Attach, dynamo.Attach, dax.Attach, stream.Attach, queue.Attach, masterkey.Attach, bucket.Attach)
+	f.ServeQueue(sanctions.New(store.New(f.Platform)))
+}

@@ -1,0 +1,124 @@
+package aws_test
+
+import (
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"sluice/shared/platform/aws/names"
+	"sluice/shared/topology"
+)
+
+func mainOf(f topology.Function) string { return "../../../functions/" + f.Name + "/lambda" }
+
+// clientsFor names the SDK services that a function's access needs.
+func clientsFor(f topology.Function) map[string]bool {
+	needed := map[string]bool{"ssm": true}
+	for client, access := range map[string]topology.Access{
+		"dynamodb": topology.ReadTable | topology.ReadCache | topology.WriteTable | topology.ReadKeys | topology.WriteKeys,
+		"dax":      topology.ReadCache,
+		"kinesis":  topology.AppendLog,
+		"sqs":      topology.SendQueues | topology.SendDead | topology.CountQueues | topology.ManageDead,
+		"kms":      topology.ReadKeys | topology.WriteKeys,
+		"s3":       topology.ReadFiles | topology.WriteFiles | topology.ReadArchive | topology.WriteArchive,
+	} {
+		if f.Uses&access != 0 || client == "sqs" && f.Trigger == topology.OnQueue {
+			needed[client] = true
+		}
+	}
+	return needed
+}
+
+// clientsIn names the SDK services among a main's packages.
+func clientsIn(packages []string) map[string]bool {
+	linked := map[string]bool{}
+	for _, path := range packages {
+		if service, ok := strings.CutPrefix(path, "github.com/aws/aws-sdk-go-v2/service/"); ok && !strings.Contains(service, "/") {
+			linked[service] = true
+		}
+	}
+	if slices.Contains(packages, "github.com/aws/aws-dax-go-v2/dax") {
+		linked["dax"] = true
+		for _, service := range []string{"signin", "sso", "ssooidc", "sts"} { // its client imports the SDK's config loader
+			delete(linked, service)
+		}
+	}
+	return linked
+}
+
+func TestEachFunctionHasAMainThatLinksOnlyItsClients(t *testing.T) {
+	for _, f := range topology.Functions {
+		// Reading the file also tells the test cache to watch it.
+		source, err := os.ReadFile(mainOf(f) + "/main.go")
+		if err != nil {
+			t.Errorf("%s has no main: %v", f.Name, err)
+			continue
+		}
+		if !strings.Contains(strings.ToLower(string(source)), "invoke.new(topology."+f.Name+",") {
+			t.Errorf("the main of %s does not name its own topology entry", f.Name)
+		}
+		out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", mainOf(f)).Output()
+		if err != nil {
+			t.Fatalf("go list %s: %v", mainOf(f), err)
+		}
+		packages := strings.Fields(string(out))
+		if got, want := clientsIn(packages), clientsFor(f); !maps.Equal(got, want) {
+			t.Errorf("%s links %v, and its access needs %v: change the adapters in its main",
+				f.Name, slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want)))
+		}
+		if !slices.Contains(packages, "sluice/functions/"+f.Name) || slices.Contains(packages, "github.com/cockroachdb/pebble/v2") {
+			t.Errorf("%s must link its handler, and not the embedded platform", f.Name)
+		}
+	}
+}
+
+// BenchmarkLambdaInit times each function from its start to its first request for an event, which is Lambda's init phase.
+func BenchmarkLambdaInit(b *testing.B) {
+	for _, f := range topology.Functions {
+		b.Run(f.Name, func(b *testing.B) {
+			binary := filepath.Join(b.TempDir(), "bootstrap")
+			if out, err := exec.CommandContext(b.Context(), "go", "build", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", binary, mainOf(f)).CombinedOutput(); err != nil {
+				b.Fatalf("%v\n%s", err, out)
+			}
+			var cpu time.Duration
+			for b.Loop() {
+				cpu += initialise(b, binary)
+			}
+			b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
+		})
+	}
+}
+
+// initialise runs a function until its first request, which must be for an event, and returns its CPU time.
+func initialise(b *testing.B, binary string) time.Duration {
+	cmd := exec.CommandContext(b.Context(), binary)
+	started, asked := make(chan struct{}), make(chan string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		<-started
+		asked <- r.URL.Path
+		_ = cmd.Process.Kill()
+	}))
+	defer server.Close()
+	cmd.Env = []string{
+		"AWS_LAMBDA_RUNTIME_API=" + server.Listener.Addr().String(), "AWS_ENDPOINT_URL=" + server.URL, "AWS_EC2_METADATA_DISABLED=true",
+		"AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test",
+		names.EnvStage + "=test", names.EnvAccount + "=000000000000", names.EnvDAX + "=dax://" + server.Listener.Addr().String(),
+	}
+	cmd.Stderr = os.Stderr
+	if err := cmd.Start(); err != nil {
+		b.Fatal(err)
+	}
+	close(started)
+	err := cmd.Wait()
+	if len(asked) == 0 || !strings.HasSuffix(<-asked, "/invocation/next") {
+		b.Fatalf("the function did not begin by asking for an event: %v", err)
+	}
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+}
