@@ -25,6 +25,9 @@ func ParseTyped(s, currency string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if strings.ContainsAny(number, "eE") {
+		return 0, fmt.Errorf("%w: scientific notation may have lost digits; write it in full", ErrSyntax)
+	}
 	whole, fraction := number, ""
 	if at := strings.LastIndexAny(number, ".,"); at >= 0 && strings.IndexByte(number, number[at]) == at {
 		whole, fraction = number[:at], number[at+1:]

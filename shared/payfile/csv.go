@@ -4,8 +4,9 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
+
+	"golang.org/x/text/width"
 
 	"sluice/shared/money"
 	"sluice/shared/sheet"
@@ -53,7 +54,6 @@ func optional(name string, aliases ...string) sheet.Column {
 
 var (
 	notACredit = regexp.MustCompile(`(?i)^(d|dd|dr|dbit|(direct.?|ach.?)?debit|cheque|check|chk)$`)
-	totalLabel = regexp.MustCompile(`(?i)^((grand|sub).?)?(totals?|totaal|totale|sum|summe|gesamt):?$`)
 	// What a spreadsheet leaves of a long account number: 1.23457E+11.
 	scientific = regexp.MustCompile(`^\d[.,]\d+[eE]\+\d+$`)
 )
@@ -68,9 +68,11 @@ func readCSV(r io.Reader, t *tally) error {
 	}
 	t.summary.IgnoredColumns = rows.Ignored()
 	var sums sheetSums
+	var marks decimalMarks
 	for {
 		row, err := rows.Next()
 		if errors.Is(err, io.EOF) {
+			marks.check(t)
 			return nil
 		} else if err != nil {
 			return err
@@ -81,6 +83,7 @@ func readCSV(r io.Reader, t *tally) error {
 		}
 		p := csvPayment(row)
 		sums.add(&p)
+		marks.add(&p, row.Cells[colAmount])
 		if err := t.add(&p); err != nil {
 			return err
 		}
@@ -102,7 +105,7 @@ func csvPayment(row sheet.Row) Payment {
 	if p.AccountNumber != "" && (scientific.MatchString(p.AccountNumber) || scientific.MatchString(p.BankCode)) {
 		p.faultf(CodePayeeAccount, "a spreadsheet has rounded the account number or bank code; format the column as text and enter it again")
 	}
-	p.setAmount(cell[colAmount], cell[colCurrency], money.ParseTyped)
+	p.setAmount(width.Fold.String(cell[colAmount]), width.Fold.String(cell[colCurrency]), money.ParseTyped)
 	p.setReference(cell[colReference])
 	p.setCountry(cell[colCountry])
 	p.setDebtor("", cell[colDebtor])
@@ -118,48 +121,4 @@ func csvPayment(row sheet.Row) Payment {
 		p.faultf(CodeContent, "rail %s is not instant, standard or wire", quoted(rail))
 	}
 	return p
-}
-
-// isTotalRow needs a label and no account, since a payee may be called Total.
-func isTotalRow(row sheet.Row) bool {
-	const digits = "0123456789"
-	return row.Fault == "" && !strings.ContainsAny(row.Cells[colIBAN], digits) && !strings.ContainsAny(row.Cells[colAccountNumber], digits) &&
-		slices.ContainsFunc(row.Cells, totalLabel.MatchString)
-}
-
-// sheetSums treats a total row as a control sum: of all rows above it, of those
-// since the last total, or of those in its currency.
-type sheetSums struct {
-	all, section control
-	lastCurrency string
-}
-
-func (s *sheetSums) add(p *Payment) {
-	if p.Currency != "" {
-		amount := money.Decimal(p.Amount, p.Currency)
-		s.all.add(amount)
-		s.section.add(amount)
-		s.lastCurrency = p.Currency
-	}
-}
-
-func (s *sheetSums) check(t *tally, row sheet.Row) {
-	written, currency := row.Cells[colAmount], strings.ToUpper(row.Cells[colCurrency])
-	if _, ok := money.Digits(currency); !ok {
-		currency = s.lastCurrency
-	}
-	section := s.section
-	s.section = control{}
-	if written == "" || totalLabel.MatchString(written) {
-		return
-	}
-	minor, err := money.ParseTyped(written, currency)
-	amount := money.Decimal(minor, currency)
-	switch {
-	case err != nil:
-		t.refusef(CodeSum, atLine(row.Line), "total %s: %v", quoted(written), err)
-	case minor != t.summary.Totals[currency] && !s.all.sumIs(amount) && !section.sumIs(amount):
-		t.refusef(CodeSum, atLine(row.Line), "the total row says %s, but the rows above add up to %s",
-			quoted(written), money.Format(t.summary.Totals[currency], currency))
-	}
 }

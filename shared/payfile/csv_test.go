@@ -50,6 +50,12 @@ func TestCSVSavedOtherWays(t *testing.T) {
 	})
 }
 
+func TestTotalRowAcrossCurrencies(t *testing.T) {
+	if s, _ := read(t, cleanCSV+"Al,"+ibanA+",１００,JPY,\nTotal,,1335.50,,\n"); s.Count != 3 || len(s.Problems) > 0 {
+		t.Errorf("%+v", s)
+	}
+}
+
 func TestDigestFollowsThePayments(t *testing.T) {
 	seen := map[string]bool{}
 	for _, file := range []string{
@@ -84,6 +90,7 @@ func TestCSVFaults(t *testing.T) {
 		{"iban", "konto", CodeFormat, "no column iban"},
 		{"amount", "sum", CodeFormat, "no column amount"},
 		{"Invoice", `"Invoice`, CodeFormat, "line 2: a quotation mark"},
+		{csvTotal, "Al," + ibanA + ",1.250,KWD,\nBo," + ibanA + ",\"1,50\",EUR,\n", CodeAmount, "line 3: ambiguous"},
 		{ibanB, "", CodeSum, "total row"},
 		{"1234.50", "90071992547409.91", CodeAmount, "total passes"},
 	})

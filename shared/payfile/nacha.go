@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/moov-io/ach"
+	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 
 	"sluice/shared/sheet"
 )
@@ -39,7 +41,9 @@ func (n *nachaTotals) add(other nachaTotals) {
 }
 
 func readNACHA(r io.Reader, t *tally) error {
-	f := &nachaFile{tally: t, records: nachaRecords{text: bufio.NewReader(sheet.NewTextReader(r)), line: 1}}
+	// An accent saved as a character of its own would shift the fields after it.
+	text := transform.NewReader(sheet.NewTextReader(r), norm.NFC)
+	f := &nachaFile{tally: t, records: nachaRecords{text: bufio.NewReader(text), line: 1}}
 	for {
 		rec, err := f.records.next()
 		if errors.Is(err, io.EOF) {

@@ -44,6 +44,7 @@ func TestNACHASavedOtherWays(t *testing.T) {
 		"trimmed":      regexp.MustCompile(` +\n`).ReplaceAllString(cleanNACHA, "\n"),
 		"padded":       "\ufeff" + strings.ReplaceAll(cleanNACHA, "\n", "  \n\n"),
 		"windows-1252": strings.Replace(cleanNACHA, "ë", "\xeb", 1),
+		"decomposed":   strings.Replace(cleanNACHA, "ë", "e\u0308", 1),
 		"routing line": "$$ADD ID=QUILL\n" + cleanNACHA,
 	})
 }

@@ -59,6 +59,7 @@ func TestPain001SavedOtherWays(t *testing.T) {
 		"enveloped":         replace("<Document", "<Envelope><AppHdr><MsgId>x</MsgId></AppHdr><Document", "</Document>", "</Document></Envelope>"),
 		"cdata and comment": replace("Zoë &amp; Co", "\n<![CDATA[Zoë &]]> <!-- x -->Co"),
 		"version 03":        replace("<Dt>2030-01-31</Dt>", "2030-01-31+02:00", ".09", ".03", "TRF", "TRA", "M-1", "M-2"),
+		"italian":           replace("<Document ", "<CBIPaymentRequest ", "<CstmrCdtTrfInitn>", "", "</CstmrCdtTrfInitn></Document>", "</CBIPaymentRequest>"),
 		"iban as other id":  replace("<IBAN>", "<Othr><Id>", "</IBAN>", "</Id></Othr>"),
 		"same currency":     replace("<InstdAmt", "<EqvtAmt><Amt", "</InstdAmt>", "</Amt><CcyOfTrf>EUR</CcyOfTrf></EqvtAmt>"),
 	})

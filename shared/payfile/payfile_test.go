@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -127,6 +128,25 @@ func TestEveryTruncationIsNoticed(t *testing.T) {
 				t.Fatalf("accepted when cut after %q", file[max(0, length-40):length])
 			}
 		}
+	}
+}
+
+func TestMemoryStaysFlat(t *testing.T) {
+	const count = 4000
+	// The extra element keeps transactions from lining up with allocation blocks.
+	one := strings.Replace(transaction("E-1", "1", "Ada Quill", ibanA), "<Amt>", "<Purp/><Amt>", 1)
+	var heap []uint64
+	_, err := Read(strings.NewReader(pain001(count, fmt.Sprint(count), strings.Repeat(one, count))), Options{}, func(p Payment) error {
+		if p.Index == 100 || p.Index == count-100 {
+			var stats runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&stats)
+			heap = append(heap, stats.HeapAlloc)
+		}
+		return nil
+	})
+	if err != nil || len(heap) != 2 || heap[1] > heap[0]+256<<10 {
+		t.Errorf("heap %v, %v", heap, err)
 	}
 }
 

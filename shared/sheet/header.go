@@ -31,7 +31,7 @@ type header struct {
 func findHeader(feed *lineFeed, columns []Column) (header, error) {
 	candidates := separators
 	closest, closestLine := matchHeader("", noSeparator, columns), 1
-	for feed.number < MaxTitleLines {
+	for titleBytes := 0; feed.number < MaxTitleLines && titleBytes < 2*MaxRowBytes; titleBytes += len(feed.line) {
 		feed.rowBytes = 0
 		if err := feed.advance(); errors.Is(err, io.EOF) {
 			break
@@ -62,7 +62,7 @@ func findHeader(feed *lineFeed, columns []Column) (header, error) {
 	if closest.found > 0 {
 		return header{}, &Error{closestLine, "the header has no column " + strings.Join(closest.missing, ", ")}
 	}
-	return header{}, &Error{1, fmt.Sprintf("none of the first %d lines is a header that names %s", MaxTitleLines, strings.Join(closest.missing, ", "))}
+	return header{}, &Error{1, fmt.Sprintf("no line up to %d is a header that names %s", feed.number, strings.Join(closest.missing, ", "))}
 }
 
 func bestHeader(line, candidates string, columns []Column) header {

@@ -113,14 +113,16 @@ func (s *Scanner) Children(visit func(name string) error) error {
 
 // Element reads the rest of the current element into memory.
 func (s *Scanner) Element() (*Element, error) {
-	s.holding, s.source.allowance = true, MaxElementBytes
+	// Sharing spares with an earlier result would chain every element of the
+	// file to the first one that the caller keeps.
+	s.holding, s.spare, s.source.allowance = true, nil, MaxElementBytes
 	defer func() { s.holding = false }()
 	return s.element()
 }
 
 func (s *Scanner) element() (*Element, error) {
 	if len(s.spare) == 0 {
-		s.spare = make([]Element, 32)
+		s.spare = make([]Element, 8)
 	}
 	e := &s.spare[0]
 	s.spare = s.spare[1:]
