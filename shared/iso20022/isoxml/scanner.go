@@ -34,13 +34,13 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Det
 
 // Scanner stands just inside one element at a time.
 type Scanner struct {
-	source    *source
-	decoder   *xml.Decoder
-	open      []xml.Name
-	start     xml.StartElement // the latest
-	startLine int
-	spare     []Element // allocated together, for speed
-	holding   bool      // an element is being read whole
+	source     *source
+	tokens     *tokenizer
+	open       []xml.Name
+	attributes []xml.Attr // of the latest start tag
+	startLine  int
+	spare      []Element // allocated together, for speed
+	holding    bool      // an element is being read whole
 }
 
 var definition = regexp.MustCompile(`[a-z]{4}\.\d{3}\.\d{3}\.\d{2}`)
@@ -51,13 +51,12 @@ var definition = regexp.MustCompile(`[a-z]{4}\.\d{3}\.\d{3}\.\d{2}`)
 // A document that holds any other message, or none, is an *Error.
 func Messages(r io.Reader, family string, roots []string, visit func(s *Scanner, version string) error) error {
 	s := &Scanner{source: newSource(r)}
-	s.decoder = xml.NewDecoder(s.source)
-	s.decoder.CharsetReader = s.source.declare
+	s.tokens = newTokenizer(s.source)
 	var version string
 	var found bool
 	var search func(name string) error
 	search = func(name string) error {
-		for _, attribute := range s.start.Attr {
+		for _, attribute := range s.attributes {
 			if stated := definition.FindString(attribute.Value); strings.HasPrefix(stated, family) {
 				version = stated
 			}
@@ -67,7 +66,7 @@ func Messages(r io.Reader, family string, roots []string, visit func(s *Scanner,
 			return visit(s, version)
 		}
 		return s.Children(func(child string) error {
-			if name == "Document" && isMessageRoot(child, s.start) && !slices.Contains(roots, child) {
+			if name == "Document" && isMessageRoot(child, s.attributes) && !slices.Contains(roots, child) {
 				return &Error{s.source.line, fmt.Sprintf("this is a %s message, not %s", child, family), child}
 			}
 			return search(child)
@@ -84,8 +83,8 @@ func Messages(r io.Reader, family string, roots []string, visit func(s *Scanner,
 
 // isMessageRoot tells a message from the header and inner Document that some
 // envelopes, themselves called Document, contain.
-func isMessageRoot(name string, start xml.StartElement) bool {
-	return name != "Document" && name != "AppHdr" && len(start.Attr) == 0
+func isMessageRoot(name string, attributes []xml.Attr) bool {
+	return name != "Document" && name != "AppHdr" && len(attributes) == 0
 }
 
 // Line is where the latest element started.
@@ -102,8 +101,8 @@ func (s *Scanner) Children(visit func(name string) error) error {
 		} else if err != nil {
 			return err
 		}
-		if start, ok := token.(xml.StartElement); ok && len(s.open) == depth+1 {
-			if err := visit(start.Name.Local); err != nil {
+		if token.kind == startTag && len(s.open) == depth+1 {
+			if err := visit(token.name.Local); err != nil {
 				return err
 			}
 		}
@@ -126,8 +125,8 @@ func (s *Scanner) element() (*Element, error) {
 	}
 	e := &s.spare[0]
 	s.spare = s.spare[1:]
-	e.Name, e.Line = s.start.Name.Local, s.startLine
-	for _, attribute := range s.start.Attr {
+	e.Name, e.Line = s.open[len(s.open)-1].Local, s.startLine
+	for _, attribute := range s.attributes {
 		if attribute.Name.Local == "Ccy" {
 			e.Currency = strings.TrimSpace(attribute.Value)
 		}
@@ -140,15 +139,16 @@ func (s *Scanner) element() (*Element, error) {
 		if err != nil {
 			return nil, err
 		}
-		switch token := token.(type) {
-		case xml.CharData:
-			text = append(text, token...)
-		case xml.StartElement:
+		switch token.kind {
+		case directive, ignorable:
+		case characters:
+			text = append(text, token.text...)
+		case startTag:
 			if *link, err = s.element(); err != nil {
 				return nil, err
 			}
 			link = &(*link).nextSibling
-		case xml.EndElement:
+		case endTag:
 			// Text broken by an element is no value: 1<b/>0 is not ten.
 			if e.firstChild == nil {
 				e.Text = strings.TrimSpace(string(text))
@@ -162,37 +162,38 @@ var errEnd = errors.New("end of the XML")
 
 // next returns errEnd only where a document may end. It matches tags itself
 // because RawToken, which skips namespace work, does not.
-func (s *Scanner) next() (xml.Token, error) {
+func (s *Scanner) next() (token, error) {
 	if !s.holding {
 		s.source.allowance = MaxElementBytes
 	}
-	token, err := s.decoder.RawToken()
+	t, err := s.tokens.next()
 	if s.source.failure != nil {
-		return nil, s.source.failure
+		return t, s.source.failure
 	}
 	if err != nil {
-		return nil, s.explain(err)
+		return t, s.explain(err)
 	}
-	switch token := token.(type) {
-	case xml.StartElement:
+	switch t.kind {
+	case startTag:
 		if len(s.open) == MaxDepth {
-			return nil, s.Errorf("elements are nested more than %d deep", MaxDepth)
+			return t, s.Errorf("elements are nested more than %d deep", MaxDepth)
 		}
-		if len(token.Name.Space)+len(token.Name.Local) > maxNameBytes {
-			return nil, s.Errorf("an element's name is longer than %d bytes", maxNameBytes)
+		if len(t.name.Space)+len(t.name.Local) > maxNameBytes {
+			return t, s.Errorf("an element's name is longer than %d bytes", maxNameBytes)
 		}
-		s.open, s.start, s.startLine = append(s.open, token.Name), token, s.source.line
+		s.open, s.attributes, s.startLine = append(s.open, t.name), t.attributes, s.source.line
 		s.source.skipIndent()
-	case xml.EndElement:
-		if len(s.open) == 0 || s.open[len(s.open)-1] != token.Name {
-			return nil, s.Errorf("the XML is malformed: </%s> does not close the open element", clip(token.Name.Local))
+	case endTag:
+		if len(s.open) == 0 || s.open[len(s.open)-1] != t.name {
+			return t, s.Errorf("the XML is malformed: </%s> does not close the open element", clip(t.name.Local))
 		}
 		s.open = s.open[:len(s.open)-1]
 		s.source.skipIndent()
-	case xml.Directive:
-		return nil, s.Errorf("a DOCTYPE or entity declaration is not allowed")
+	case directive:
+		return t, s.Errorf("a DOCTYPE or entity declaration is not allowed")
+	case characters, ignorable:
 	}
-	return token, nil
+	return t, nil
 }
 
 func (s *Scanner) explain(err error) error {
