@@ -28,7 +28,7 @@ func (s Status) Rejected() bool { return s.Code == StatusRejected || s.Code == S
 // WriteStatus writes a pacs.002.001.10.
 func WriteStatus(w io.Writer, messageID string, created time.Time, s Status) error {
 	return writeMessage(w, "pacs.002.001.10", "FIToFIPmtStsRpt",
-		group("GrpHdr", exact("MsgId", messageID, maxID), timestamp("CreDtTm", created)),
+		group("GrpHdr", exact("MsgId", messageID, maxID), creationTime(created)),
 		group("TxInfAndSts", append(original(s.Original),
 			exact("TxSts", s.Code, len(StatusSettled)),
 			reason("StsRsnInf", s.Reason, s.Detail),

@@ -23,7 +23,7 @@ type Return struct {
 func WriteReturn(w io.Writer, created time.Time, r Return) error {
 	transaction := append([]node{leaf("RtrId", r.ID)}, original(r.Original)...)
 	return writeMessage(w, "pacs.004.001.09", "PmtRtr",
-		group("GrpHdr", exact("MsgId", r.ID, maxID), timestamp("CreDtTm", created), leaf("NbOfTxs", "1"), leaf("SttlmInf/SttlmMtd", "CLRG")),
+		group("GrpHdr", exact("MsgId", r.ID, maxID), creationTime(created), leaf("NbOfTxs", "1"), leaf("SttlmInf/SttlmMtd", "CLRG")),
 		group("TxInf", append(transaction,
 			amount("RtrdIntrBkSttlmAmt", r.Amount, r.Currency),
 			day("IntrBkSttlmDt", created),

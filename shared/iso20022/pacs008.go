@@ -46,7 +46,7 @@ type ReceivedTransfer struct {
 // that does not fit is ErrUnwritable.
 func WriteTransfer(w io.Writer, t Transfer) error {
 	return writeMessage(w, pacs008Version, "FIToFICstmrCdtTrf",
-		group("GrpHdr", exact("MsgId", t.ID, maxID), timestamp("CreDtTm", t.Created), leaf("NbOfTxs", "1"), leaf("SttlmInf/SttlmMtd", "CLRG")),
+		group("GrpHdr", exact("MsgId", t.ID, maxID), creationTime(t.Created), leaf("NbOfTxs", "1"), leaf("SttlmInf/SttlmMtd", "CLRG")),
 		group("CdtTrfTxInf",
 			group("PmtId", leaf("InstrId", t.ID), leaf("EndToEndId", t.ID), leaf("TxId", t.ID), leaf("UETR", UETR(t.ID))),
 			paymentType(t.Rail),

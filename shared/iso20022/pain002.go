@@ -70,7 +70,7 @@ func NewReportWriter(w io.Writer, r Report) *ReportWriter {
 	}
 	d := newDocument(w, "pain.002.001.10", "CstmrPmtStsRpt")
 	d.write(
-		group("GrpHdr", requiredID("MsgId", r.ID), timestamp("CreDtTm", r.Created)),
+		group("GrpHdr", requiredID("MsgId", r.ID), creationTime(r.Created)),
 		group("OrgnlGrpInfAndSts", append([]node{
 			requiredID("OrgnlMsgId", r.OriginalID), requiredID("OrgnlMsgNmId", r.OriginalVersion), declared,
 			leaf("GrpSts", groupStatus(codes)), reason("StsRsnInf", r.Reason, r.Detail),

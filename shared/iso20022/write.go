@@ -70,8 +70,8 @@ func amount(path string, minor int64, currency string) node {
 	return node{path: path, text: money.Decimal(minor, currency), currency: currency}
 }
 
-func timestamp(path string, t time.Time) node {
-	return leaf(path, t.UTC().Format("2006-01-02T15:04:05.000Z"))
+func creationTime(t time.Time) node {
+	return leaf("CreDtTm", t.UTC().Format("2006-01-02T15:04:05.000Z"))
 }
 
 func day(path string, t time.Time) node { return leaf(path, t.UTC().Format(time.DateOnly)) }

@@ -115,7 +115,7 @@ func parseCents(written, _ string) (int64, error) {
 	if err != nil {
 		return 0, money.ErrSyntax
 	}
-	return int64(cents), nil //nolint:gosec // at most 40 bits
+	return int64(cents), nil
 }
 
 func (e *nachaEntry) addAddenda(rec record) {

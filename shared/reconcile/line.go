@@ -94,7 +94,7 @@ func keys(key func(string) string, values []string) []string {
 	for i, value := range values {
 		values[i] = key(value)
 	}
-	return slices.Compact(slices.DeleteFunc(values, func(key string) bool { return key == "" }))
+	return slices.Clone(slices.Compact(slices.DeleteFunc(values, func(key string) bool { return key == "" })))
 }
 
 // idKey survives banks that change case and drop or replace the underscore.

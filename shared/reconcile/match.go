@@ -48,17 +48,25 @@ func (r rule) key(name string, direction iso20022.Direction, amount int64, curre
 type matcher struct {
 	lines []*Line
 	books []Movement
-	ids   [][]string // of each movement
-	known map[string]bool
+	ids   [][]string      // of each movement, as far as the statement quotes them
+	known map[string]bool // for each id on the statement: whether a movement has it
 	taken []bool
 }
 
 func newMatcher(lines []*Line, books []Movement) *matcher {
-	m := &matcher{lines: lines, books: books, ids: make([][]string, len(books)), known: map[string]bool{}, taken: make([]bool, len(books))}
+	m := &matcher{
+		lines: lines, books: books, ids: make([][]string, len(books)), known: make(map[string]bool, len(lines)), taken: make([]bool, len(books)),
+	}
+	for _, line := range lines {
+		for _, id := range line.ids {
+			m.known[id] = false
+		}
+	}
 	for i, movement := range books {
-		m.ids[i] = keys(idKey, []string{movement.ID, iso20022.UETR(movement.ID), movement.GatewayReference})
-		for _, id := range m.ids[i] {
-			m.known[id] = true
+		for _, id := range keys(idKey, []string{movement.ID, iso20022.UETR(movement.ID), movement.GatewayReference}) {
+			if _, quoted := m.known[id]; quoted {
+				m.known[id], m.ids[i] = true, append(m.ids[i], id)
+			}
 		}
 	}
 	return m
@@ -74,7 +82,7 @@ func (m *matcher) run() {
 	m.cancelReversals()
 	for _, line := range m.lines {
 		if line.movement == nil && !line.undone && !line.Reversal && m.namesMovement(line) {
-			line.Note = "names a payment that the books hold once: a charge, or paid twice"
+			line.Note = "names one of our payments: a charge, a return, or a second booking of it"
 		}
 	}
 }

@@ -143,7 +143,7 @@ func TestDayTotals(t *testing.T) {
 
 func TestNothingIsLostOrCountedTwice(t *testing.T) {
 	for seed := range uint64(300) {
-		random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // repeatable test data
+		random := rand.New(rand.NewPCG(seed, 0))
 		var entries []entry
 		var books []Movement
 		var net int64
