@@ -22,7 +22,7 @@ func (a access) failures() string   { return bucketARN(a.Name.FailuresBucket(acc
 var (
 	getItems    = []string{"dynamodb:GetItem", "dynamodb:BatchGetItem"}
 	readItems   = []string{"dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query"}
-	writeItems  = []string{"dynamodb:PutItem", "dynamodb:DeleteItem"}
+	writeItems  = []string{"dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem"}
 	readRecords = []string{"kinesis:DescribeStreamSummary", "kinesis:ListShards", "kinesis:GetShardIterator", "kinesis:GetRecords"}
 	takeMessage = []string{"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"}
 )

@@ -54,8 +54,9 @@ func apiIDParameter(s stage.Settings) string { return "/sluice/" + string(s.Name
 func newAPI(stack constructs.Construct, s stage.Settings, handler, authorizer awslambda.IFunction) {
 	throttles := map[string]*apigw.MethodDeploymentOptions{}
 	for _, route := range keylessRoutes(s) {
+		limit := s.WithinQuota(tenant.Throttle{Rate: route.rate, Burst: 2 * route.rate})
 		throttles[route.path+"/"+route.method] = &apigw.MethodDeploymentOptions{
-			ThrottlingRateLimit: num(route.rate), ThrottlingBurstLimit: num(2 * route.rate),
+			ThrottlingRateLimit: num(limit.Rate), ThrottlingBurstLimit: num(limit.Burst),
 		}
 	}
 	api := apigw.NewRestApi(stack, str("Api"), &apigw.RestApiProps{
@@ -169,7 +170,13 @@ func lookUp(scope constructs.Construct, name string) *string {
 	return awsssm.StringParameter_ValueForStringParameter(scope, &name, nil)
 }
 
-func newUsagePlan(scope constructs.Construct, s stage.Settings, owner string, apiID *string, throttle tenant.Throttle) apigw.CfnUsagePlan {
+func newUsagePlan(scope constructs.Construct, s stage.Settings, owner string, apiID *string, wanted tenant.Throttle) apigw.CfnUsagePlan {
+	throttle := s.WithinQuota(wanted)
+	if throttle != wanted {
+		awscdk.Annotations_Of(scope).AddWarningV2(str("sluice:throttle"), str(fmt.Sprintf(
+			"The throttle of %s is lowered to the account's quota (rate %d, burst %d), so it can use up every tenant's requests. "+
+				"Lower it in the tenant's file, or raise the quota and account_request_rate.", owner, throttle.Rate, throttle.Burst)), nil)
+	}
 	return apigw.NewCfnUsagePlan(scope, str("Plan"), &apigw.CfnUsagePlanProps{
 		UsagePlanName: str(s.Name.Prefix() + owner),
 		ApiStages:     []any{&apigw.CfnUsagePlan_ApiStageProperty{ApiId: apiID, Stage: str(string(s.Name))}},

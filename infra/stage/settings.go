@@ -39,9 +39,10 @@ type Settings struct {
 	Tenants     string `yaml:"tenants"`      // the folder of tenants' files
 	SandboxOnly bool   `yaml:"sandbox_only"` // leaves live tenants out
 
-	AccountConcurrency int `yaml:"account_concurrency"` // the account's Lambda quota
-	APIConcurrency     int `yaml:"api_concurrency"`     // reserved for the API, and its ceiling; 0 for neither
-	CallbackRate       int `yaml:"callback_rate"`       // requests a second, from all callers together
+	AccountConcurrency int `yaml:"account_concurrency"`  // the account's Lambda quota
+	AccountRequestRate int `yaml:"account_request_rate"` // the account's API Gateway quota, a second
+	APIConcurrency     int `yaml:"api_concurrency"`      // reserved for the API, and its ceiling; 0 for neither
+	CallbackRate       int `yaml:"callback_rate"`        // requests a second, from all callers together
 
 	Stream             string `yaml:"stream"`
 	Table              string `yaml:"table"`
@@ -122,6 +123,7 @@ func (s Settings) HasNetwork() bool { return s.DAX || s.FixedEgress }
 func (s *Settings) complete() {
 	s.Tenants = cmp.Or(s.Tenants, "tenants")
 	s.AccountConcurrency = cmp.Or(s.AccountConcurrency, 1000)
+	s.AccountRequestRate = cmp.Or(s.AccountRequestRate, 10_000)
 	s.CallbackRate = cmp.Or(s.CallbackRate, 200)
 	s.Stream = cmp.Or(s.Stream, OnDemand)
 	s.Table = cmp.Or(s.Table, OnDemand)
@@ -159,8 +161,8 @@ func (s *Settings) validate() error {
 	}
 	p.unless((s.Stream != Provisioned && s.Table != Provisioned) || s.TransfersPerSecond > 0,
 		"a provisioned stream or table needs transfers_per_second, the peak rate to size it for")
-	p.unless(min(s.AccountConcurrency, s.APIConcurrency, s.CallbackRate, s.Archive.RetentionDays) >= 0,
-		"account_concurrency, api_concurrency, callback_rate and archive.retention_days cannot be negative")
+	p.unless(min(s.AccountConcurrency, s.AccountRequestRate, s.APIConcurrency, s.CallbackRate, s.Archive.RetentionDays) >= 0,
+		"account_concurrency, account_request_rate, api_concurrency, callback_rate and archive.retention_days cannot be negative")
 	p.unless(s.Archive.Lock == Governance || s.Archive.Lock == Compliance,
 		"archive.lock is %s or %s, not %q", Governance, Compliance, s.Archive.Lock)
 	p.unless(s.Domain == nil || (s.Domain.Name != "" && s.Domain.CertificateARN != ""), "domain needs name and certificate_arn")

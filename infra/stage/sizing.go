@@ -1,5 +1,7 @@
 package stage
 
+import "sluice/shared/tenant"
+
 // Size is what a provisioned stream and table are given.
 type Size struct{ Shards, ReadUnits, WriteUnits int }
 
@@ -22,4 +24,12 @@ func (s Settings) Size() Size {
 		ReadUnits:  rate * readUnitsPerTransfer,
 		WriteUnits: rate * writeUnitsPerTransfer,
 	}
+}
+
+// maxBurst is API Gateway's burst quota, which an account cannot ask to have raised.
+const maxBurst = 5000
+
+// WithinQuota lowers a throttle to the account's own, since API Gateway refuses one above it.
+func (s Settings) WithinQuota(t tenant.Throttle) tenant.Throttle {
+	return tenant.Throttle{Rate: min(t.Rate, s.AccountRequestRate), Burst: min(t.Burst, s.AccountRequestRate/2, maxBurst)}
 }
