@@ -1,0 +1,246 @@
+package embedded
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"sluice/shared/port"
+)
+
+// hotBytes is the size of one of the two generations of items kept in memory.
+const hotBytes = 16 << 20
+
+// table is port.Table. Recent items, and so all that are not yet in Pebble, are kept in memory; the listing
+// index is wholly in memory, and is read back from marker keys at start.
+type table struct {
+	*journal
+	syncEach bool // the key table has no log append to make it durable
+
+	hot, cooling map[port.Key]port.Item
+	hotSize      int
+	evictions    uint64
+	listed       listings
+	watchers     map[port.Key][]chan struct{}
+	key, value   []byte // scratch, under mu
+}
+
+var _ port.Table = (*table)(nil)
+
+func openTable(j *journal, syncEach bool) (*table, error) {
+	t := &table{journal: j, syncEach: syncEach, hot: map[port.Key]port.Item{}, listed: listings{}, watchers: map[port.Key][]chan struct{}{}}
+	j.sealing = append(j.sealing, t.seal)
+	return t, j.each(spaceListed, nil, func(key, value []byte) (bool, error) {
+		group, order, _ := bytes.Cut(value, []byte{0})
+		t.listed.move(decodeKey(key), port.Listing{}, port.Listing{Group: string(group), Order: string(order)})
+		return true, nil
+	})
+}
+
+// seal drops the older generation once a commit has put all of it in Pebble.
+func (t *table) seal(*pebble.Batch, bool) func() {
+	if t.hotSize < hotBytes {
+		return nil
+	}
+	return func() {
+		t.hot, t.cooling, t.hotSize = make(map[port.Key]port.Item, len(t.hot)), t.hot, 0
+		t.evictions++
+	}
+}
+
+func appendKey(out []byte, space byte, key port.Key) []byte {
+	return append(append(append(append(out, space), key.Partition...), 0), key.Sort...)
+}
+
+func decodeKey(raw []byte) port.Key {
+	partition, sort, _ := bytes.Cut(raw, []byte{0})
+	return port.Key{Partition: string(partition), Sort: string(sort)}
+}
+
+func appendListing(out []byte, l port.Listing) []byte {
+	return append(append(append(out, l.Group...), 0), l.Order...)
+}
+
+// A stored item is its version as a uvarint, its listing's group and order each ended by NUL, and its value.
+func appendItem(out []byte, item port.Item) []byte {
+	return append(append(appendListing(binary.AppendUvarint(out, uint64(item.Version)), item.Listing), 0), item.Value...)
+}
+
+func decodeItem(key port.Key, raw []byte) port.Item {
+	version, n := binary.Uvarint(raw)
+	group, rest, _ := bytes.Cut(raw[max(n, 0):], []byte{0})
+	order, value, _ := bytes.Cut(rest, []byte{0})
+	return port.Item{Key: key, Version: int64(version), Value: bytes.Clone(value), Listing: port.Listing{Group: string(group), Order: string(order)}}
+}
+
+func (t *table) recall(key port.Key) (port.Item, bool) {
+	item, ok := t.hot[key]
+	if !ok {
+		if item, ok = t.cooling[key]; ok {
+			t.remember(item)
+		}
+	}
+	return item, ok
+}
+
+func (t *table) remember(item port.Item) {
+	const overhead = 200
+	t.hot[item.Key] = item
+	t.hotSize += overhead + len(item.Value)
+}
+
+func (t *table) fromDisk(key port.Key) (port.Item, error) {
+	raw, closer, err := t.db.Get(appendKey(make([]byte, 0, 128), spaceTable, key))
+	if errors.Is(err, pebble.ErrNotFound) {
+		return port.Item{Key: key}, nil
+	} else if err != nil {
+		return port.Item{}, err
+	}
+	item := decodeItem(key, raw)
+	return item, closer.Close()
+}
+
+// lockWith returns holding mu, with every key in memory. It reads the disk without the lock.
+func (t *table) lockWith(keys []port.Key) error {
+	t.mu.Lock()
+	for {
+		var missing []port.Item
+		for _, key := range keys {
+			if _, ok := t.recall(key); !ok {
+				missing = append(missing, port.Item{Key: key})
+			}
+		}
+		if len(missing) == 0 {
+			return nil
+		} else if errors.Is(t.refusal, errClosed) {
+			t.mu.Unlock()
+			return errClosed
+		}
+		evictions := t.evictions
+		t.mu.Unlock()
+		for i := range missing {
+			var err error
+			if missing[i], err = t.fromDisk(missing[i].Key); err != nil {
+				return err
+			}
+		}
+		t.mu.Lock()
+		if t.evictions-evictions > 1 { // a newer write could have come and gone
+			continue
+		}
+		for _, item := range missing {
+			if _, ok := t.recall(item.Key); !ok {
+				t.remember(item)
+			}
+		}
+		if t.evictions == evictions {
+			return nil
+		}
+	}
+}
+
+func (t *table) Get(_ context.Context, _ port.Freshness, keys ...port.Key) ([]port.Item, error) {
+	if err := t.lockWith(keys); err != nil {
+		return nil, err
+	}
+	defer t.mu.Unlock()
+	items := make([]port.Item, len(keys))
+	for i, key := range keys {
+		items[i] = t.hot[key]
+	}
+	return items, nil
+}
+
+func (t *table) Commit(ctx context.Context, txs ...port.Tx) []error {
+	errs := make([]error, len(txs))
+	keys := make([]port.Key, 0, len(txs))
+	for i, tx := range txs {
+		errs[i] = tx.Validate()
+		for _, w := range tx {
+			keys = append(keys, w.Key)
+		}
+	}
+	failure := t.lockWith(keys)
+	if failure == nil {
+		failure = t.refusal
+		for i, tx := range txs {
+			if errs[i] == nil && failure == nil {
+				errs[i] = t.apply(tx)
+			}
+		}
+		backedUp := t.pending.Len() > hotBytes
+		t.mu.Unlock()
+		if failure == nil && (t.syncEach || backedUp) {
+			failure = t.sync(ctx, false)
+		}
+	}
+	for i := range errs {
+		if errs[i] == nil {
+			errs[i] = failure
+		}
+	}
+	return errs
+}
+
+func (t *table) apply(tx port.Tx) error {
+	for i := range tx {
+		if w := &tx[i]; w.Expect != port.AnyVersion && w.Expect != t.hot[w.Key].Version {
+			return port.ErrConflict
+		}
+	}
+	for i := range tx {
+		item, was := tx[i].Item, t.hot[tx[i].Key].Listing
+		if t.key = appendKey(t.key[:0], spaceTable, item.Key); tx[i].Delete {
+			item = port.Item{Key: item.Key}
+			unset(t.pending, t.key)
+		} else {
+			t.value = appendItem(t.value[:0], item)
+			set(t.pending, t.key, t.value)
+		}
+		if t.remember(item); item.Listing != was {
+			t.relist(item, was)
+		}
+	}
+	return nil
+}
+
+func (t *table) relist(item port.Item, was port.Listing) {
+	t.listed.move(item.Key, was, item.Listing)
+	if t.key[0] = spaceListed; item.Listing == (port.Listing{}) {
+		unset(t.pending, t.key)
+	} else {
+		set(t.pending, t.key, appendListing(t.value[:0], item.Listing))
+	}
+	for _, watcher := range t.watchers[item.Key] {
+		close(watcher)
+	}
+	delete(t.watchers, item.Key)
+}
+
+func (t *table) AwaitMove(ctx context.Context, seen port.Item) error {
+	if err := t.lockWith([]port.Key{seen.Key}); err != nil {
+		return err
+	}
+	if t.hot[seen.Key].Listing != seen.Listing {
+		t.mu.Unlock()
+		return nil
+	}
+	moved := make(chan struct{})
+	t.watchers[seen.Key] = append(t.watchers[seen.Key], moved)
+	t.mu.Unlock()
+	select {
+	case <-moved:
+		return nil
+	case <-ctx.Done():
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.watchers[seen.Key] = slices.DeleteFunc(t.watchers[seen.Key], func(c chan struct{}) bool { return c == moved }); len(t.watchers[seen.Key]) == 0 {
+		delete(t.watchers, seen.Key)
+	}
+	return ctx.Err()
+}
