@@ -36,6 +36,7 @@ func closeEngine(t *testing.T, e *Engine) {
 func sandboxes(n int) (tenants []*tenant.Settings) {
 	for i := range n {
 		tenants = append(tenants, &tenant.Settings{ID: fmt.Sprintf("t%02d", i), Mode: tenant.Sandbox})
+		_ = tenants[i].Complete() // UTC always loads
 	}
 	return tenants
 }

@@ -1,0 +1,69 @@
+// Command sluice is the embedded server, the demo, the API's client and the operator's tools.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	JSON bool `help:"Print JSON, for scripts."`
+
+	Demo demoCommand `cmd:"" group:"Run" help:"Start a throwaway Sluice, run sample transfers, and keep serving."`
+	Up   upCommand   `cmd:"" group:"Run" help:"Serve from a data folder until stopped."`
+
+	Send     sendCommand     `cmd:"" group:"Pay" help:"Send a transfer and wait for its outcome."`
+	Status   statusCommand   `cmd:"" group:"Pay" help:"Show a transfer and its timeline."`
+	List     listCommand     `cmd:"" group:"Pay" help:"List transfers, newest first."`
+	Cancel   cancelCommand   `cmd:"" group:"Pay" help:"Cancel a transfer that has not gone to the gateway."`
+	Accounts accountsCommand `cmd:"" group:"Pay" help:"Open, fund and read accounts."`
+
+	Review reviewCommand `cmd:"" group:"Comply" help:"See the review queue, and decide."`
+	Screen screenCommand `cmd:"" group:"Comply" help:"Screen a CSV file of names against sanctions lists."`
+
+	Keys  keysCommand  `cmd:"" group:"Administer" help:"Manage API keys."`
+	Smoke smokeCommand `cmd:"" group:"Operate" help:"Prove that a deployment takes transfers from end to end."`
+}
+
+// terminal is what a command runs in.
+type terminal struct {
+	context.Context
+	out, err io.Writer
+	json     bool
+}
+
+func (t *terminal) logger() *slog.Logger { return slog.New(slog.NewJSONHandler(t.err, nil)) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if err := run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, "sluice:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, out, errOut io.Writer) error {
+	var all commands
+	parser, err := kong.New(&all, kong.Name("sluice"), kong.Writers(out, errOut),
+		kong.Description("Funds transfers that are never lost and never paid twice."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	chosen, err := parser.Parse(args)
+	if err != nil {
+		return fmt.Errorf("%w (see --help)", err)
+	}
+	return chosen.Run(&terminal{ctx, out, errOut, all.JSON})
+}
