@@ -19,29 +19,13 @@ import (
 // errUnauthorized is the only message that API Gateway turns into a 401. Any other is a 500.
 var errUnauthorized = errors.New("Unauthorized")
 
-// Event is what a REQUEST or a TOKEN authorizer is sent. Both identify a caller by its Authorization header.
-type Event struct {
-	MethodArn          string            `json:"methodArn"`
-	Headers            map[string]string `json:"headers"`
-	AuthorizationToken string            `json:"authorizationToken"`
-}
-
-func (e Event) authorization() string {
-	for name, value := range e.Headers {
-		if strings.EqualFold(name, "Authorization") {
-			return value
-		}
-	}
-	return e.AuthorizationToken
-}
-
-// Handler answers API Gateway.
-type Handler = func(context.Context, Event) (events.APIGatewayCustomAuthorizerResponse, error)
+// Handler answers a TOKEN authorizer, whose token is the Authorization header.
+type Handler = func(context.Context, events.APIGatewayCustomAuthorizerRequest) (events.APIGatewayCustomAuthorizerResponse, error)
 
 // New makes the handler.
 func New(s *store.Store, stage names.Stage) Handler {
-	return func(ctx context.Context, event Event) (answer events.APIGatewayCustomAuthorizerResponse, err error) {
-		key, settings, err := access.Authenticate(ctx, s, port.Consistent, event.authorization())
+	return func(ctx context.Context, event events.APIGatewayCustomAuthorizerRequest) (answer events.APIGatewayCustomAuthorizerResponse, err error) {
+		key, settings, err := access.Authenticate(ctx, s, port.Consistent, event.AuthorizationToken)
 		if errors.Is(err, access.ErrUnauthorized) {
 			return answer, errUnauthorized
 		} else if err != nil {
@@ -53,7 +37,6 @@ func New(s *store.Store, stage names.Stage) Handler {
 		}
 
 		answer.PrincipalID = key.Tenant + "/" + key.ID
-		answer.Context = map[string]any{"tenant": key.Tenant}
 		answer.PolicyDocument = events.APIGatewayCustomAuthorizerPolicy{Version: "2012-10-17", Statement: []events.IAMPolicyStatement{
 			{Effect: "Allow", Action: []string{"execute-api:Invoke"}, Resource: []string{arn[0] + "/" + arn[1] + "/*"}},
 		}}
