@@ -25,9 +25,11 @@ const (
 
 func bootstrap(t *testing.T) (*store.Store, access.Credentials) {
 	t.Helper()
-	engine, err := embedded.Open(embedded.Options{Dir: t.TempDir(), Tenants: []*tenant.Settings{
-		{ID: "acme", Mode: tenant.Sandbox}, {ID: "globex", Mode: tenant.Sandbox},
-	}})
+	tenants := []*tenant.Settings{{ID: "acme", Mode: tenant.Sandbox}, {ID: "globex", Mode: tenant.Sandbox}}
+	if err := errors.Join(tenants[0].Complete(), tenants[1].Complete()); err != nil {
+		t.Fatal(err)
+	}
+	engine, err := embedded.Open(embedded.Options{Dir: t.TempDir(), Tenants: tenants})
 	if err != nil {
 		t.Fatal(err)
 	}
