@@ -39,10 +39,11 @@ type Instance struct {
 	// Dir holds localstack.log and logs/FUNCTION/. It is empty for an instance that Start did not start.
 	Dir string
 
-	project project
-	process *os.Process
-	stdin   io.Closer
-	exited  chan struct{}
+	project      project
+	bootstrapped bool
+	process      *os.Process
+	stdin        io.Closer
+	exited       chan struct{}
 }
 
 // Start installs and starts LocalStack, or uses the one that SLUICE_LOCALSTACK_URL names.
