@@ -94,7 +94,8 @@ func (sv service) readStream(scope constructs.Construct, f topology.Function, fu
 	source, window := str(sv.stream()), f.Window
 	if sv.LocalStack {
 		window = 0
-	} else if f.FanOut {
+	}
+	if f.FanOut {
 		source = awskinesis.NewCfnStreamConsumer(scope, str("Consumer"), &awskinesis.CfnStreamConsumerProps{
 			ConsumerName: &f.Name, StreamArn: source,
 		}).AttrConsumerArn()
