@@ -9,10 +9,13 @@ import (
 	"sluice/functions/fraud"
 	"sluice/functions/gateway"
 	"sluice/functions/limits"
+	"sluice/functions/lists"
+	"sluice/functions/notifier"
 	"sluice/functions/orchestrator"
 	"sluice/functions/sanctions"
 	"sluice/functions/statistics"
 	"sluice/functions/sweeper"
+	"sluice/functions/webhooks"
 	"sluice/shared/port"
 	"sluice/shared/store"
 	"sluice/shared/topology"
@@ -23,6 +26,7 @@ var Streams = map[string]func(*store.Store) port.StreamHandler{
 	topology.Orchestrator: orchestrator.New,
 	topology.Statistics:   statistics.New,
 	topology.Archiver:     archiver.New,
+	topology.Notifier:     notifier.New,
 }
 
 // Queues are the functions fed by each tenant's queues.
@@ -33,9 +37,11 @@ var Queues = map[string]func(*store.Store) port.QueueHandler{
 	topology.Fraud:        fraud.New,
 	topology.Balance:      balance.New,
 	topology.Gateway:      gateway.New,
+	topology.Webhooks:     webhooks.New,
 }
 
 // Jobs are the scheduled functions.
 var Jobs = map[string]func(*store.Store) port.Job{
 	topology.Sweeper: sweeper.New,
+	topology.Lists:   lists.New,
 }

@@ -27,6 +27,7 @@ type commands struct {
 
 	Review reviewCommand `cmd:"" group:"Comply" help:"See the review queue, and decide."`
 	Screen screenCommand `cmd:"" group:"Comply" help:"Screen a CSV file of names against sanctions lists."`
+	Lists  listsCommand  `cmd:"" group:"Comply" help:"See or replace the sanctions lists in force."`
 
 	Keys  keysCommand  `cmd:"" group:"Administer" help:"Manage API keys."`
 	Smoke smokeCommand `cmd:"" group:"Operate" help:"Prove that a deployment takes transfers from end to end."`

@@ -38,6 +38,9 @@ func New(s *store.Store) http.Handler {
 	srv.movementRoutes()
 	srv.transferRoutes()
 	srv.reviewRoutes()
+	srv.screeningRoutes()
+	srv.eventRoutes()
+	srv.webhookRoutes()
 	srv.mux.HandleFunc("/", srv.noRoute)
 	return srv.mux
 }

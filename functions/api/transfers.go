@@ -66,13 +66,7 @@ func (s *server) transfer(ctx context.Context, c *caller, freshness port.Freshne
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.Show(ctx, freshness, c.tenant(), id)
-	if err != nil {
-		return nil, err
-	} else if found[0] == nil {
-		return nil, port.ErrNotFound
-	}
-	return found[0], nil
+	return s.ShowOne(ctx, freshness, c.tenant(), id)
 }
 
 func (s *server) showTransfer(ctx context.Context, c *caller, t *saga.Transfer, err error) (*reply[payment.Transfer], error) {

@@ -3,8 +3,10 @@ package statistics
 
 import (
 	"context"
+	"errors"
 
 	"sluice/shared/event"
+	"sluice/shared/feed"
 	"sluice/shared/index"
 	"sluice/shared/port"
 	"sluice/shared/saga"
@@ -14,10 +16,11 @@ import (
 
 // newest is the last fact about a transfer in a batch. It makes the others redundant, so only it is decoded.
 type newest struct {
-	fact   event.Fact
-	tenant string
-	frame  event.Frame
-	opened bool
+	fact    event.Fact
+	tenant  string
+	frame   event.Frame
+	opened  bool
+	decoded *saga.Transfer // if that is done already
 }
 
 // New makes the handler.
@@ -25,9 +28,11 @@ func New(s *store.Store) port.StreamHandler {
 	return func(ctx context.Context, records [][]byte) (int, error) {
 		var lists index.Writer
 		var transfers []newest
+		events := feed.Writer{}
 		position := map[string]int{}
 		done, readErr := s.EachFrame(ctx, topology.Statistics, records, func(tenant string, frame event.Frame) error {
 			var fact event.Fact
+			var rested *saga.Transfer
 			if !frame.Kind.IsFact() {
 				return nil
 			} else if err := frame.Decode(&fact); err != nil {
@@ -35,25 +40,36 @@ func New(s *store.Store) port.StreamHandler {
 			} else if frame.Kind.Is(event.KindRecord) {
 				return lists.Record(fact.Item())
 			}
+			if frame.Kind.Has(event.FlagAtRest) { // each may be an event, even if a later fact follows
+				t, err := store.Decode[saga.Transfer](fact.Item())
+				if err != nil {
+					return err
+				}
+				events.Add(t)
+				rested = t
+			}
 			i, seen := position[fact.Partition]
 			if !seen {
 				i, position[fact.Partition], transfers = len(transfers), len(transfers), append(transfers, newest{})
 			}
 			n := &transfers[i]
 			if n.opened = n.opened || frame.Kind.Has(event.FlagOpened); fact.Version >= n.fact.Version {
-				n.fact, n.tenant, n.frame = fact, tenant, frame
+				n.fact, n.tenant, n.frame, n.decoded = fact, tenant, frame, rested
 			}
 			return nil
 		})
 		for _, n := range transfers {
-			t, err := store.Decode[saga.Transfer](n.fact.Item())
+			t, err := n.decoded, error(nil)
+			if t == nil {
+				t, err = store.Decode[saga.Transfer](n.fact.Item())
+			}
 			if err == nil {
 				lists.Transfer(t, n.opened)
 			} else if err := s.Quarantine(ctx, topology.Statistics, event.Encode(n.tenant, n.frame), err); err != nil {
 				return 0, err
 			}
 		}
-		if err := lists.Flush(ctx, s.Table); err != nil {
+		if err := errors.Join(lists.Flush(ctx, s.Table), events.Flush(ctx, s)); err != nil {
 			return 0, err
 		}
 		return done, readErr

@@ -11,6 +11,7 @@ import (
 	"sluice/shared/saga"
 	"sluice/shared/store"
 	"sluice/shared/tenant"
+	"sluice/shared/webhook"
 )
 
 // perShard bounds one pass over one tenant, so that its backlog does not keep the others waiting.
@@ -39,7 +40,7 @@ func (s *sweep) run(ctx context.Context) error {
 			}
 		}
 	}
-	return errors.Join(s.expire(ctx, due), s.unpark(ctx, now))
+	return errors.Join(s.expire(ctx, due), s.unpark(ctx, now), s.retryWebhooks(ctx, now))
 }
 
 // shards reads the same range of every shard, oldest transfer first.
@@ -81,6 +82,18 @@ func (s *sweep) expire(ctx context.Context, keys []port.Key) error {
 	}
 	results := s.Apply(ctx, store.Mode{Known: items}, changes...)
 	return errors.Join(append(problems, store.FirstTransient(results), out.Flush(ctx))...)
+}
+
+func (s *sweep) retryWebhooks(ctx context.Context, now saga.Time) error {
+	entries, err := s.shards(ctx, store.ShelfRange{Shelf: webhook.Undelivered, UpTo: now, Limit: perShard})
+	if err != nil || len(entries) == 0 {
+		return err
+	}
+	keys := make([]port.Key, len(entries))
+	for i, entry := range entries {
+		keys[i] = entry.Key
+	}
+	return webhook.Resend(ctx, s.Store, s.settings, keys, false)
 }
 
 // inBacklog reports whether the transfer's command may simply be waiting its turn.

@@ -25,6 +25,7 @@ const (
 	KindCommand  Kind = 2 // a Command
 	KindTransfer Kind = 3 // a Fact about a transfer
 	KindRecord   Kind = 4 // a Fact about anything else that a rebuild must restore
+	KindDelivery Kind = 5 // a webhook.Delivery
 
 	// FlagDispatch asks the orchestrator to send the transfer's commands.
 	FlagDispatch Kind = 0x80

@@ -84,14 +84,14 @@ func Indexed(ctx context.Context, s *store.Store, q index.Query) iter.Seq2[index
 	return q.Entries(ctx, s.Table)
 }
 
-// Shelved yields the transfers on shelves, newest first.
+// Shelved yields what is on shelves, newest first, less the records that are Active only while they owe a fact.
 func Shelved(ctx context.Context, s *store.Store, q index.Query, shelves ...store.Shelf) iter.Seq2[index.Entry, error] {
 	return func(yield func(index.Entry, error) bool) {
 		var entries []index.Entry
 		for _, shelf := range shelves {
 			err := s.WholeShelf(ctx, q.Tenant, shelf, func(shelved store.Shelved) {
 				kind, _, id := store.ParseKey(shelved.Key)
-				if e := (index.Entry{At: shelved.CreatedAt, ID: id}); kind == store.KindTransfer && q.Wants(e) {
+				if e := (index.Entry{At: shelved.CreatedAt, ID: id}); (kind == store.KindTransfer || shelf != store.Active) && q.Wants(e) {
 					entries = append(entries, e)
 				}
 			})

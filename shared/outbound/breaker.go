@@ -20,16 +20,20 @@ const (
 	open
 )
 
-// breaker takes its time from the caller, so that a simulation can drive it.
-type breaker struct {
+// Breaker spares a service that keeps failing. It takes its time from the caller, so that a simulation can
+// drive it. The zero value is closed.
+type Breaker struct {
 	mu        sync.Mutex
 	failures  int
 	cooldown  time.Duration
 	openUntil time.Time
 }
 
+// Allows reports whether to make a call now.
+func (b *Breaker) Allows(now time.Time) bool { return b.admit(now) != open }
+
 // admit lets one probe through each cooldown, which doubles while the probes fail.
-func (b *breaker) admit(now time.Time) admission {
+func (b *Breaker) admit(now time.Time) admission {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
@@ -43,7 +47,8 @@ func (b *breaker) admit(now time.Time) admission {
 	return probing
 }
 
-func (b *breaker) record(now time.Time, healthy bool) {
+// Record takes a call's result.
+func (b *Breaker) Record(now time.Time, healthy bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if healthy {

@@ -68,7 +68,7 @@ type Client struct {
 	store     *store.Store
 	transport http.RoundTripper
 	slots     chan struct{}
-	breaker   breaker
+	breaker   Breaker
 	latency   atomic.Int64 // a moving average
 }
 
@@ -91,7 +91,7 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 	began := c.store.Clock.Now()
 	reply, err := c.roundTrip(ctx, r)
 	now := c.store.Clock.Now()
-	c.breaker.record(now, err == nil && reply.Status < http.StatusInternalServerError && reply.Status != http.StatusTooManyRequests)
+	c.breaker.Record(now, err == nil && reply.Status < http.StatusInternalServerError && reply.Status != http.StatusTooManyRequests)
 	// A rise counts at once, since being too hopeful wastes claims.
 	took := int64(now.Sub(began))
 	c.latency.Store(max(took, (7*c.latency.Load()+took)/8, 1))

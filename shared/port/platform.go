@@ -35,6 +35,8 @@ type Platform struct {
 
 	// Outside, if set, carries calls to tenants' systems in place of the network.
 	Outside http.RoundTripper
+	// Local says that this is a developer's machine: the embedded platform, or an emulator of AWS.
+	Local bool
 	// OneProcess says that every invocation shares this process, and so its caps and caches.
 	OneProcess bool
 	// CatchUp, if set, waits until the read models hold everything logged so far.

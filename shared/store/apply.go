@@ -147,7 +147,7 @@ func (a *applying) attempt(ctx context.Context) error {
 	var plain, money []*update
 	var txs []port.Tx
 	for _, u := range updates {
-		switch err := a.run(u, now); {
+		switch err := a.run(ctx, u, now); {
 		case err != nil:
 			a.fail(err, u)
 		case u.hold >= 0 || u.t.Funds != u.was:
@@ -173,10 +173,11 @@ func (a *applying) attempt(ctx context.Context) error {
 }
 
 // run applies the update's inputs in memory, all but a hold, which needs the account.
-func (a *applying) run(u *update, now saga.Time) (err error) {
+func (a *applying) run(ctx context.Context, u *update, now saga.Time) (err error) {
 	if u.t, err = Decode[saga.Transfer](u.item); err != nil {
 		return err
 	}
+	owed := Owes(u.item, u.t)
 	u.was, u.stalled, u.final, u.fx, u.hold = u.t.Funds, u.t.IsStalled(), u.t.Outcome != "", saga.Effects{}, -1
 	for _, i := range u.changes {
 		a.results[i] = Result{}
@@ -187,7 +188,20 @@ func (a *applying) run(u *update, now saga.Time) (err error) {
 			u.hold = i
 		}
 	}
+	if owed && u.fx.Changed {
+		return a.logBeforeReplacing(ctx, u.item)
+	}
 	return nil
+}
+
+// logBeforeReplacing logs a state that came to rest, since only its own fact tells the tenant of it.
+func (a *applying) logBeforeReplacing(ctx context.Context, item port.Item) error {
+	out := a.Outbox()
+	if err := out.Owed(ctx, item); err != nil {
+		return err
+	}
+	out.after = nil // the write that follows moves it
+	return out.Flush(ctx)
 }
 
 func (a *applying) step(u *update, i int, in *saga.Input, now saga.Time) {

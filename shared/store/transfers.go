@@ -55,6 +55,17 @@ func (s *Store) Show(ctx context.Context, freshness port.Freshness, tenant strin
 	return transfers, out.Flush(ctx)
 }
 
+// ShowOne is Show for one transfer, or port.ErrNotFound.
+func (s *Store) ShowOne(ctx context.Context, freshness port.Freshness, tenant, id string) (*saga.Transfer, error) {
+	found, err := s.Show(ctx, freshness, tenant, id)
+	if err != nil {
+		return nil, err
+	} else if found[0] == nil {
+		return nil, port.ErrNotFound
+	}
+	return found[0], nil
+}
+
 // AwaitRest returns once the transfer is at rest and logged, or ctx ends. Only then is the transfer nil.
 func (s *Store) AwaitRest(ctx context.Context, tenant, id string) (*saga.Transfer, error) {
 	for key := KeyOf(KindTransfer, tenant, id); ; {

@@ -75,7 +75,7 @@ func (s *Settings) Invocations(function string) int {
 		return tier.Invocations
 	}
 	limit := s.Cap(function)
-	if s.Outside(function) == nil {
+	if s.Outside(function) == nil && function != topology.Webhooks {
 		return limit
 	}
 	batch := topology.Named(function).Batch

@@ -21,6 +21,9 @@ const (
 	Sweeper      = "sweeper"
 	Statistics   = "statistics"
 	Archiver     = "archiver"
+	Notifier     = "notifier"
+	Webhooks     = "webhooks"
+	Lists        = "lists"
 )
 
 // Trigger says what invokes a function.
@@ -62,7 +65,7 @@ type Function struct {
 	Name     string
 	Trigger  Trigger
 	Batch    int           // records or messages an invocation, at most
-	Window   time.Duration // how long a stream consumer may gather a batch
+	Window   time.Duration // how long a stream consumer may gather a batch; on AWS, rounded down to seconds
 	FanOut   bool          // read the stream by enhanced fan-out
 	Every    time.Duration // the schedule
 	Timeout  time.Duration
@@ -104,7 +107,12 @@ var Functions = []Function{
 	{Name: Gateway, Trigger: OnQueue, Batch: queueBatch, Timeout: 60 * time.Second, MemoryMB: 256, Uses: check | WriteTable},
 
 	{Name: Sweeper, Trigger: OnSchedule, Every: time.Minute, Timeout: 55 * time.Second, MemoryMB: 512,
-		Uses: ReadTable | WriteTable | AppendLog | CountQueues},
+		Uses: ReadTable | WriteTable | AppendLog | SendQueues | CountQueues},
+	{Name: Lists, Trigger: OnSchedule, Every: 15 * time.Minute, Timeout: 5 * time.Minute, MemoryMB: 1024,
+		Uses: ReadTable | WriteTable | AppendLog | WriteFiles | CallOutside},
+	{Name: Notifier, Trigger: OnStream, Batch: 10_000, Window: 20 * time.Millisecond, Timeout: 60 * time.Second, MemoryMB: 256,
+		Uses: ReadTable | WriteTable | SendQueues | WriteFiles},
+	{Name: Webhooks, Trigger: OnQueue, Batch: queueBatch, Timeout: 60 * time.Second, MemoryMB: 256, Uses: check&^ReadCache | WriteTable},
 	{Name: Statistics, Trigger: OnStream, Batch: 10_000, Window: 2 * time.Second, Timeout: 60 * time.Second, MemoryMB: 512,
 		Uses: ReadTable | WriteTable | WriteFiles},
 	{Name: Archiver, Trigger: OnStream, Batch: 10_000, Window: 30 * time.Second, Timeout: 60 * time.Second, MemoryMB: 512,

@@ -84,7 +84,7 @@ func Open(options Options) (*Engine, error) {
 	e.tenants.set(options.Tenants)
 	e.Platform = port.Platform{
 		Files: Folder(filepath.Join(options.Dir, FilesDir)), Archive: Folder(filepath.Join(options.Dir, ArchiveDir)),
-		Tenants: &e.tenants, Clock: port.SystemClock{}, OneProcess: true,
+		Tenants: &e.tenants, Clock: port.SystemClock{}, Local: true, OneProcess: true,
 		Logger:  cmp.Or(options.Logger, slog.Default()),
 		Metrics: cmp.Or[port.Metrics](options.Metrics, port.NoMetrics{}),
 		CatchUp: func(ctx context.Context) error { return e.CatchUp(ctx, topology.Statistics) },

@@ -35,7 +35,7 @@ func (d Deployment) UsesAny(access topology.Access) bool { return d.Uses&access 
 // Platform applies the adapters in order.
 func (d Deployment) Platform(adapters ...Adapter) port.Platform {
 	d.Config = calls.Tuned(d.Config)
-	platform := port.Platform{Clock: port.SystemClock{}, Metrics: port.NoMetrics{}, Logger: d.Logger}
+	platform := port.Platform{Clock: port.SystemClock{}, Metrics: port.NoMetrics{}, Logger: d.Logger, Local: d.Config.BaseEndpoint != nil}
 	for _, attach := range adapters {
 		attach(d, &platform)
 	}

@@ -1,0 +1,149 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"sluice/shared/codec"
+	"sluice/shared/event"
+	"sluice/shared/feed"
+	"sluice/shared/port"
+	"sluice/shared/saga"
+	"sluice/shared/store"
+	"sluice/shared/tenant"
+	"sluice/shared/topology"
+)
+
+// Retries are the pauses between tries, which add up to about two days.
+var Retries = []time.Duration{
+	5 * time.Second, 30 * time.Second, 2 * time.Minute, 10 * time.Minute, 30 * time.Minute,
+	2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 14 * time.Hour, 20 * time.Hour,
+}
+
+const (
+	// keepFailed is how long a delivery that ran out of tries can be seen and sent again.
+	keepFailed = 30 * 24 * time.Hour
+	// inQueueFor is how long a retry may wait in its queue before it is thought lost.
+	inQueueFor = 10 * time.Minute
+	// perMessage keeps a batch of ten messages within an invocation unless the endpoint is slow.
+	perMessage = 10
+
+	// Undelivered holds the failed deliveries, by their next try.
+	Undelivered store.Shelf = 'w'
+)
+
+// Delivery is one event for one endpoint: a queued command, and after a failure a stored item.
+type Delivery struct {
+	Endpoint string    `msgpack:"e"`
+	Event    feed.Ref  `msgpack:"r"`
+	At       saga.Time `msgpack:"n"`           // of the event
+	Snapshot []byte    `msgpack:"v,omitempty"` // the stored transfer, which saves a first try its read
+	Stored   bool      `msgpack:"s,omitempty"`
+	Tries    int       `msgpack:"a,omitempty"`
+	Problem  string    `msgpack:"p,omitempty"`
+	Next     saga.Time `msgpack:"d,omitempty"`
+}
+
+// GivenUp reports that no more tries will be made unless someone asks.
+func (d *Delivery) GivenUp() bool { return d.Tries > len(Retries) }
+
+// DeliveryKey names a stored delivery by its ID.
+func DeliveryKey(tenant, id string) port.Key { return store.KeyOf("w", tenant, id) }
+
+// ID is unique within a tenant.
+func (d *Delivery) ID() string { return d.Event.ID() + "." + d.Endpoint }
+
+// Keep is the write that stores a delivery for another try after a pause.
+func (d Delivery) Keep(tenant string, now saga.Time, pause time.Duration) port.Tx {
+	d.Snapshot, d.Stored, d.Next = nil, true, now.Add(pause)
+	write := port.Overwrite(DeliveryKey(tenant, d.ID()), codec.EncodeItem(&d))
+	write.Listing = Undelivered.Place(write.Key, d.Next, d.At)
+	return port.Tx{write}
+}
+
+// Fail is the write that records a failed try.
+func (d Delivery) Fail(tenant string, now saga.Time, problem string) port.Tx {
+	if d.Tries, d.Problem = d.Tries+1, problem; d.GivenUp() {
+		return d.Keep(tenant, now, keepFailed)
+	}
+	return d.Keep(tenant, now, Retries[d.Tries-1])
+}
+
+// Forget is the write that removes a stored delivery.
+func (d *Delivery) Forget(tenant string) port.Tx {
+	return port.Tx{{Item: port.Item{Key: DeliveryKey(tenant, d.ID())}, Expect: port.AnyVersion, Delete: true}}
+}
+
+// Enqueue puts deliveries on the tenant's own queue. Any that it will not take are stored for the sweeper,
+// so one tenant's missing queue holds up nobody.
+func Enqueue(ctx context.Context, s *store.Store, settings *tenant.Settings, deliveries []Delivery) error {
+	var packer event.Packer[int]
+	for i := range deliveries {
+		group := int(store.Hash(deliveries[i].Event.Transfer)) % settings.Cap(topology.Webhooks)
+		packer.Add(group, event.NewFrame(event.KindDelivery, &deliveries[i]), perMessage)
+	}
+	if len(packer.Packs) == 0 {
+		return nil
+	}
+	messages := make([]port.Message, len(packer.Packs))
+	for i, pack := range packer.Packs {
+		body := event.Encode(settings.ID, pack.Frames...)
+		messages[i] = port.Message{
+			Queue: port.Queue{Owner: settings.QueueOwner(), Function: topology.Webhooks},
+			Group: fmt.Sprint(settings.ID, "/", pack.To), DedupID: fmt.Sprintf("%x", sha256.Sum256(body)), Body: body,
+		}
+	}
+	var unsent []port.Tx
+	for i, failure := range s.Queues.Send(ctx, messages...) {
+		for _, frame := range packer.Packs[i].Frames {
+			var d Delivery
+			if failure != nil && frame.Decode(&d) == nil {
+				unsent = append(unsent, d.Keep(settings.ID, s.Now(), Retries[0]))
+			}
+		}
+	}
+	if len(unsent) == 0 {
+		return nil
+	}
+	return errors.Join(s.Table.Commit(ctx, unsent...)...)
+}
+
+// Stored reads deliveries, with nil for those that have since gone.
+func Stored(ctx context.Context, s *store.Store, keys []port.Key) ([]*Delivery, error) {
+	items, err := s.Table.Get(ctx, port.Consistent, keys...)
+	deliveries := make([]*Delivery, len(items))
+	for i, item := range items {
+		if item.Version > 0 && err == nil {
+			deliveries[i], err = store.Decode[Delivery](item)
+		}
+	}
+	return deliveries, err
+}
+
+// Resend queues stored deliveries. Unless asked, it takes only those that are due, and forgets those long given up.
+func Resend(ctx context.Context, s *store.Store, settings *tenant.Settings, keys []port.Key, asked bool) error {
+	stored, err := Stored(ctx, s, keys)
+	if err != nil {
+		return err
+	}
+	var due []Delivery
+	var writes []port.Tx
+	now := s.Now()
+	for _, d := range stored {
+		switch {
+		case d == nil || !asked && d.Next > now:
+		case !asked && d.GivenUp():
+			writes = append(writes, d.Forget(settings.ID))
+		default:
+			if d.Next = now; asked { // Next makes each round's message differ from the last
+				d.Tries = 0
+			}
+			due, writes = append(due, *d), append(writes, d.Keep(settings.ID, now, inQueueFor))
+		}
+	}
+	return cmp.Or(errors.Join(s.Table.Commit(ctx, writes...)...), Enqueue(ctx, s, settings, due))
+}
