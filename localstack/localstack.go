@@ -253,22 +253,6 @@ func (in *Instance) Setenv() error {
 	return nil
 }
 
-// Logs returns the end of LocalStack's log and of each function's, to explain a failure.
-func (in *Instance) Logs() string {
-	if in.Dir == "" {
-		return "The logs are with whoever started " + in.URL
-	}
-	const tailBytes = 3000
-	files, _ := filepath.Glob(filepath.Join(in.Dir, "logs/*/*.log"))
-	var out strings.Builder
-	for _, file := range append(files, filepath.Join(in.Dir, "localstack.log")) {
-		if text, _ := os.ReadFile(file); len(text) > 0 {
-			fmt.Fprintf(&out, "--- %s\n%s\n", strings.TrimPrefix(file, in.Dir+"/"), text[max(0, len(text)-tailBytes):])
-		}
-	}
-	return out.String()
-}
-
 // Stop ends an instance that Start started, and deletes all its data. It leaves any other running.
 func (in *Instance) Stop() error {
 	if in.process == nil {

@@ -9,6 +9,8 @@ import threading
 import time
 from pathlib import Path
 
+from localstack.runtime import hooks
+from localstack.services.edge import ROUTER
 from localstack.services.lambda_.invocation.lambda_models import FunctionVersion, InvocationResult
 from localstack.services.lambda_.invocation.plugins import RuntimeExecutorPlugin
 from localstack.services.lambda_.invocation.runtime_executor import RuntimeExecutor
@@ -20,6 +22,20 @@ from .runtime_api import Answer, Event, RuntimeAPI
 logging.getLogger("localstack.services.lambda_.invocation.version_manager").addFilter(
     lambda record: not str(record.msg).startswith("Received no logs")
 )
+
+
+def _log_folder(function: str) -> Path:
+    return Path(os.environ["SLUICE_FUNCTION_LOGS"], function)
+
+
+@hooks.on_infra_start()
+def serve_logs() -> None:
+    """GET /_sluice/logs/FUNCTION answers all that the function has printed."""
+
+    def read(_request: object, function: str) -> bytes:
+        return b"".join(log.read_bytes() for log in sorted(_log_folder(function).glob("*.log"), key=os.path.getmtime))
+
+    ROUTER.add("/_sluice/logs/<regex('[\\w-]+'):function>", read)
 
 
 def _failure(kind: str, message: str) -> Answer:
@@ -58,7 +74,7 @@ class ProcessExecutor(RuntimeExecutor):
         name = self.function_version.id.function_name
         self._env = {key: str(value) for key, value in env_vars.items()} | {"AWS_EC2_METADATA_DISABLED": "true"}
         calls.attribute(self._env["AWS_ACCESS_KEY_ID"], name)
-        self._log = Path(os.environ["SLUICE_FUNCTION_LOGS"], name, f"{self.id}.log")
+        self._log = _log_folder(name) / f"{self.id}.log"
         self._log.parent.mkdir(parents=True, exist_ok=True)
         self._forwarded = 0
         self._launch()
