@@ -29,8 +29,10 @@ type commands struct {
 	Screen screenCommand `cmd:"" group:"Comply" help:"Screen a CSV file of names against sanctions lists."`
 	Lists  listsCommand  `cmd:"" group:"Comply" help:"See or replace the sanctions lists in force."`
 
-	Keys  keysCommand  `cmd:"" group:"Administer" help:"Manage API keys."`
-	Smoke smokeCommand `cmd:"" group:"Operate" help:"Prove that a deployment takes transfers from end to end."`
+	Tenant tenantCommand `cmd:"" group:"Administer" help:"Add, check, suspend, export and remove tenants."`
+	Audit  auditCommand  `cmd:"" group:"Administer" help:"Export the audit trail."`
+	Keys   keysCommand   `cmd:"" group:"Administer" help:"Manage API keys."`
+	Smoke  smokeCommand  `cmd:"" group:"Operate" help:"Prove that a deployment takes transfers from end to end."`
 }
 
 // terminal is what a command runs in.

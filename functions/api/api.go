@@ -41,6 +41,8 @@ func New(s *store.Store) http.Handler {
 	srv.screeningRoutes()
 	srv.eventRoutes()
 	srv.webhookRoutes()
+	srv.keyRoutes()
+	srv.auditRoutes()
 	srv.mux.HandleFunc("/", srv.noRoute)
 	return srv.mux
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,19 +25,25 @@ const (
 
 // Who may call a route.
 var (
-	anyRole   = access.TenantRoles
-	payers    = []access.Role{access.Payments}
-	admins    = []access.Role{access.Admin}
-	reviewers = []access.Role{access.Review}
+	anyRole      = access.TenantRoles
+	payers       = []access.Role{access.Payments}
+	admins       = []access.Role{access.Admin}
+	reviewers    = []access.Role{access.Review}
+	keepers      = []access.Role{access.Admin, access.Operator}
+	operatorOnly = []access.Role{access.Operator}
 )
 
 // caller is an authenticated request's key, and the tenant that it acts on.
 type caller struct {
 	key      *access.Key
-	settings *tenant.Settings // nil only on a platform route
+	settings *tenant.Settings // nil only for the operator on a platform route
+	path     string           // of a privileged request
 }
 
 func (c *caller) tenant() string { return c.settings.ID }
+
+// owner is the tenant, or on a platform route the platform.
+func (c *caller) owner() string { return access.OwnerOf(c.settings) }
 
 type callerKey struct{}
 
@@ -45,14 +52,14 @@ type spec struct {
 	id, route, summary string // route is "METHOD /path"
 	status             int    // on success; 200 if zero
 	roles              []access.Role
-	platform           bool // concerns no one tenant
+	platform           bool // an operator's key need name no tenant
 	adjust             func(*huma.Operation)
 }
 
 // reply is an output with only a body.
 type reply[T any] struct{ Body T }
 
-// route registers a handler behind authentication, the role check and the throttle.
+// route registers a handler behind authentication, the throttle, the role check and the audit trail.
 // Every route but the health check goes through it.
 func route[I, O any](s *server, r spec, handler func(context.Context, *caller, *I) (*O, error)) {
 	method, path, _ := strings.Cut(r.route, " ")
@@ -81,9 +88,19 @@ func route[I, O any](s *server, r spec, handler func(context.Context, *caller, *
 	if r.adjust != nil {
 		r.adjust(&op)
 	}
-	huma.Register(s.api, op, func(ctx context.Context, in *I) (*O, error) {
+	privileged := r.privileged()
+	huma.Register(s.api, op, func(ctx context.Context, in *I) (out *O, err error) {
 		c := ctx.Value(callerKey{}).(*caller)
-		out, err := handler(ctx, c, in)
+		if !privileged {
+			out, err = handler(ctx, c, in)
+		} else {
+			err = s.audited(ctx, &r, c, in, func() (any, error) {
+				if out, err = handler(ctx, c, in); err != nil {
+					return nil, s.problem(ctx, c.key.Tenant, err)
+				}
+				return out, nil
+			})
+		}
 		if err != nil {
 			return nil, s.problem(ctx, c.key.Tenant, err)
 		}
@@ -93,21 +110,30 @@ func route[I, O any](s *server, r spec, handler func(context.Context, *caller, *
 
 func (s *server) admit(ctx huma.Context, r *spec) (*caller, error) {
 	key, settings, err := access.Authenticate(ctx.Context(), s.Store, port.Cached, ctx.Header("Authorization"))
-	switch {
-	case err != nil:
+	if err == nil && settings != nil {
+		err = s.throttle(settings)
+	}
+	if err != nil {
 		return nil, err
+	}
+	c := &caller{key: key, settings: settings}
+	if r.privileged() {
+		c.path = ctx.URL().Path
+	}
+	switch {
 	case !key.Has(r.roles...):
-		return nil, huma.Error403Forbidden(fmt.Sprint("this needs a key with one of the roles ", r.roles))
-	case settings != nil:
-		return &caller{key, settings}, s.throttle(settings)
-	case r.platform:
-		return &caller{key, nil}, nil
+		forbidden := huma.Error403Forbidden(fmt.Sprint("this needs a key with one of the roles ", r.roles))
+		return nil, cmp.Or[error](s.recordForbidden(ctx.Context(), r, c), forbidden)
+	case settings != nil || r.platform:
+		return c, nil
 	}
-	settings, err = s.Tenants.Get(ctx.Context(), ctx.Header(TenantHeader))
+	c.settings, err = s.Tenants.Get(ctx.Context(), ctx.Header(TenantHeader))
 	if errors.Is(err, port.ErrNotFound) {
-		err = huma.Error400BadRequest("an operator's key must name an existing tenant in the " + TenantHeader + " header")
+		return nil, huma.Error400BadRequest("an operator's key must name an existing tenant in the " + TenantHeader + " header")
+	} else if err != nil {
+		return nil, err
 	}
-	return &caller{key, settings}, err
+	return c, s.Enrol(ctx.Context(), c.settings)
 }
 
 // Idempotent is embedded in the input of a request that must not be done twice.

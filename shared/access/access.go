@@ -40,8 +40,8 @@ type Key struct {
 	ID     string `msgpack:"i"`
 	Tenant string `msgpack:"t"` // store.PlatformTenant for an operator's
 	Holder string `msgpack:"h"`
-	// Person is who answers for the key under the four-eyes rule. Whoever mints a key has seen it, so a key
-	// minted by a tenant's admin keeps that admin's Person; only the operator brings in a new one.
+	// Person is who answers for the key under the four-eyes rule. Whoever mints or rotates a key has seen it,
+	// so it names them as well as the holder, and two keys that share any name count as one person.
 	Person    string    `msgpack:"p"`
 	Roles     []Role    `msgpack:"r"`
 	Hash      []byte    `msgpack:"s"`
@@ -53,6 +53,9 @@ type Key struct {
 func (k *Key) Has(roles ...Role) bool {
 	return slices.ContainsFunc(roles, func(role Role) bool { return slices.Contains(k.Roles, role) })
 }
+
+// InForce reports that the key has neither expired nor been revoked.
+func (k *Key) InForce(now saga.Time) bool { return k.ExpiresAt == 0 || now < k.ExpiresAt }
 
 // RecordKey names a key's record. A tenant's keys share a partition, so that they can be listed.
 func RecordKey(tenantID, id string) port.Key { return port.Key{Partition: "k/" + tenantID, Sort: id} }
@@ -73,17 +76,32 @@ func prefix(settings *tenant.Settings) string {
 // idLength is the part of a token that names its record.
 const idLength = 12
 
+// OwnerOf is the tenant of the settings, or with none the platform.
+func OwnerOf(settings *tenant.Settings) string {
+	if settings == nil {
+		return store.PlatformTenant
+	}
+	return settings.ID
+}
+
 // Issue makes a key for a tenant, or with nil settings for the operator. The token cannot be shown again.
 func Issue(ctx context.Context, s *store.Store, settings *tenant.Settings, key Key) (token string, issued *Key, err error) {
-	key.ID, key.Tenant, key.CreatedAt = strings.ToLower(rand.Text()[:idLength]), store.PlatformTenant, s.Now()
 	if settings != nil {
-		key.Tenant = settings.ID
+		if err := s.Enrol(ctx, settings); err != nil {
+			return "", nil, err
+		}
 	}
-	token = prefix(settings) + key.ID + strings.ToLower(rand.Text())
-	sum := sha256.Sum256([]byte(token)) // 130 random bits need no slow hash
-	key.Hash = sum[:]
-	write := port.Item{Key: RecordKey(key.Tenant, key.ID)}.Next(codec.EncodeItem(&key), port.Listing{})
+	token, write := key.draw(settings, s.Now())
 	return token, &key, s.Save(ctx, write)
+}
+
+// draw gives a new key its id and token.
+func (k *Key) draw(settings *tenant.Settings, now saga.Time) (token string, write port.Write) {
+	k.ID, k.Tenant, k.CreatedAt = strings.ToLower(rand.Text()[:idLength]), OwnerOf(settings), now
+	token = prefix(settings) + k.ID + strings.ToLower(rand.Text())
+	sum := sha256.Sum256([]byte(token)) // 130 random bits need no slow hash
+	k.Hash = sum[:]
+	return token, port.Item{Key: RecordKey(k.Tenant, k.ID)}.Next(codec.EncodeItem(k), port.Listing{})
 }
 
 // Authenticate finds the key of an Authorization header, and its tenant's settings (nil for the operator).
@@ -112,7 +130,7 @@ func Authenticate(ctx context.Context, s *store.Store, freshness port.Freshness,
 		return nil, nil, err
 	}
 	sum := sha256.Sum256([]byte(token))
-	if subtle.ConstantTimeCompare(sum[:], key.Hash) != 1 || !strings.HasPrefix(token, prefix(settings)) || key.ExpiresAt != 0 && key.ExpiresAt <= s.Now() {
+	if subtle.ConstantTimeCompare(sum[:], key.Hash) != 1 || !strings.HasPrefix(token, prefix(settings)) || !key.InForce(s.Now()) {
 		return nil, nil, ErrUnauthorized
 	}
 	return key, settings, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"sluice/shared/audit"
 	"sluice/shared/store"
 	"sluice/shared/tenant"
 )
@@ -24,7 +25,7 @@ func Bootstrap(ctx context.Context, s *store.Store, c *Credentials) (err error) 
 		c.Tenants = map[string][]string{}
 	}
 	if c.Operator == "" {
-		if c.Operator, _, err = Issue(ctx, s, nil, Key{Holder: "operator", Person: "operator", Roles: []Role{Operator}}); err != nil {
+		if c.Operator, err = issueFirst(ctx, s, nil, "operator", []Role{Operator}); err != nil {
 			return err
 		}
 	}
@@ -37,8 +38,7 @@ func Bootstrap(ctx context.Context, s *store.Store, c *Credentials) (err error) 
 			continue
 		}
 		for n := range sandboxPeople {
-			holder := fmt.Sprint("sandbox-user-", n+1)
-			token, _, err := Issue(ctx, s, settings, Key{Holder: holder, Person: holder, Roles: TenantRoles})
+			token, err := issueFirst(ctx, s, settings, fmt.Sprint("sandbox-user-", n+1), TenantRoles)
 			if err != nil {
 				return err
 			}
@@ -46,4 +46,18 @@ func Bootstrap(ctx context.Context, s *store.Store, c *Credentials) (err error) 
 		}
 	}
 	return nil
+}
+
+// issueFirst issues a key that no other key asked for. Nobody can use it until it is in the audit trail.
+func issueFirst(ctx context.Context, s *store.Store, settings *tenant.Settings, holder string, roles []Role) (string, error) {
+	token, key, err := Issue(ctx, s, settings, Key{Holder: holder, Person: holder, Roles: roles})
+	if err == nil {
+		_, err = audit.Record(ctx, s, key.Tenant, audit.Act{
+			Holder: "sluice", Action: "bootstrap-key", Detail: map[string]string{"id": key.ID, "holder": holder}, Outcome: audit.Done,
+		})
+	}
+	if err != nil {
+		return "", err
+	}
+	return token, nil
 }

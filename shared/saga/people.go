@@ -63,9 +63,9 @@ func (r *run) thaw() error {
 
 func (r *run) approve() (enough bool, err error) {
 	switch by := r.in.By; {
-	case by == r.Submitter:
-		return false, &Refusal{Why: "whoever submitted a transfer cannot approve it", Forbidden: true}
-	case slices.Contains(r.Approvers, by):
+	case samePerson(by, r.Submitter):
+		return false, &Refusal{Why: "whoever submitted a transfer, or issued the key that did, cannot approve it", Forbidden: true}
+	case slices.ContainsFunc(r.Approvers, func(approver string) bool { return samePerson(by, approver) }):
 		return false, &Refusal{Why: "you have approved this already; the second approval must be another person's", Forbidden: true}
 	}
 	r.Approvers = append(r.Approvers, r.in.By)

@@ -72,6 +72,9 @@ func (t *tenantShare) add(index int, delivery port.Delivery, frames []event.Fram
 
 func (t *tenantShare) run(ctx context.Context, s *store.Store, queue port.Queue, work FrameWork) error {
 	settings, err := s.Tenants.Get(ctx, t.tenant)
+	if err == nil {
+		err = s.CheckMode(ctx, settings) // or a sandbox's transfers could reach a real gateway
+	}
 	if err != nil {
 		return fmt.Errorf("reading settings: %w", err)
 	}

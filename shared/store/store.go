@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"strings"
+	"sync"
 	"time"
 
 	"sluice/shared/codec"
@@ -32,10 +33,14 @@ var (
 type Store struct {
 	port.Platform
 	Vault *vault.Vault
+
+	modes *sync.Map // each enrolled tenant's, which never changes
 }
 
 // New wraps a platform.
-func New(p port.Platform) *Store { return &Store{p, vault.New(p.Keys, p.Master, p.Clock)} }
+func New(p port.Platform) *Store {
+	return &Store{Platform: p, Vault: vault.New(p.Keys, p.Master, p.Clock), modes: new(sync.Map)}
+}
 
 // Now is the clock's time as the saga counts it.
 func (s *Store) Now() saga.Time { return saga.At(s.Clock.Now()) }

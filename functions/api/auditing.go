@@ -1,0 +1,134 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"sluice/shared/audit"
+)
+
+func (s *server) auditRoutes() {
+	route(s, spec{id: "list-audit", route: "GET /v1/audit", roles: keepers,
+		summary: "Export the audit trail, oldest first"}, s.listAudit)
+	route(s, spec{id: "list-platform-audit", route: "GET /v1/operator/audit", roles: operatorOnly, platform: true,
+		summary: "Export the platform's own audit trail, oldest first"}, s.listAudit)
+}
+
+// privileged reports whether a route's calls go in the audit trail. A transfer has its timeline instead.
+func (r *spec) privileged() bool {
+	return !strings.HasPrefix(r.route, http.MethodGet+" ") && r.route != "POST /v1/transfers"
+}
+
+// maxAuditedText bounds what one request adds to the trail.
+const maxAuditedText = 256
+
+func clipped(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), maxAuditedText)], "")
+}
+
+func (c *caller) act(r *spec) audit.Act {
+	return audit.Act{Key: c.key.ID, Holder: c.key.Holder, Person: c.key.Person, Action: r.id, Target: clipped(c.path)}
+}
+
+// audited runs a privileged route's handler between its two entries. The handler's error must be a problem already.
+func (s *server) audited(ctx context.Context, r *spec, c *caller, in any, handle func() (out any, err error)) error {
+	act := c.act(r)
+	act.Detail = auditedFields(in, nil)
+	return audit.Around(ctx, s.Store, c.owner(), act, func(act *audit.Act) error {
+		out, err := handle()
+		if problem, ok := errors.AsType[huma.StatusError](err); !ok {
+			act.Status = cmp.Or(r.status, http.StatusOK)
+			if id, ok := auditedFields(out, []string{"id"})["id"]; ok {
+				act.Detail["id"] = id
+			}
+		} else if act.Status = problem.GetStatus(); act.Status < http.StatusInternalServerError {
+			act.Outcome = audit.Refused
+		}
+		return err
+	})
+}
+
+// recordForbidden notes a try at a privileged route by a key without the role.
+func (s *server) recordForbidden(ctx context.Context, r *spec, c *caller) error {
+	if !r.privileged() {
+		return nil
+	}
+	act := c.act(r)
+	act.Outcome, act.Status = audit.Refused, http.StatusForbidden
+	_, err := audit.Record(ctx, s.Store, c.key.Tenant, act)
+	return err
+}
+
+// plainFields are the fields of requests that can hold neither a customer's data nor a secret. The trail
+// outlives erasure, so it takes no others.
+var plainFields = []string{"id", "amount", "currency", "decision", "outcome", "paid", "holder", "roles", "overlap", "paused", "gateway_paused", "limits", "function"}
+
+// auditedFields picks fields, by default the plain ones, from the Body of an input or an output.
+func auditedFields(holder any, names []string) map[string]string {
+	picked := map[string]string{}
+	value := reflect.Indirect(reflect.ValueOf(holder))
+	if value.Kind() != reflect.Struct || !value.FieldByName("Body").IsValid() {
+		return picked
+	}
+	var fields map[string]json.RawMessage
+	if text, err := json.Marshal(value.FieldByName("Body").Interface()); err != nil || json.Unmarshal(text, &fields) != nil {
+		return picked // the body is not a JSON object
+	}
+	if names == nil {
+		names = plainFields
+	}
+	for name, raw := range fields {
+		if text := string(raw); slices.Contains(names, name) {
+			_ = json.Unmarshal(raw, &text) // anything but a string stays as its JSON
+			picked[name] = clipped(text)
+		}
+	}
+	return picked
+}
+
+// Onward is embedded in the input of a list that runs in the order of its ids.
+type Onward struct {
+	Cursor string `query:"cursor" pattern:"^[a-z0-9-]{0,64}$" doc:"The next_cursor of the page before."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+// onward fills a page from items, each of which show turns into a view and its cursor.
+func onward[T, V any](limit int, items iter.Seq2[T, error], show func(T) (V, string)) (*reply[List[V]], error) {
+	page, cursor := whole[V](nil), ""
+	for item, err := range items {
+		if err != nil {
+			return nil, err
+		} else if len(page.Body.Data) == limit {
+			page.Body.NextCursor = &cursor
+			break
+		}
+		var view V
+		view, cursor = show(item)
+		page.Body.Data = append(page.Body.Data, view)
+	}
+	return page, nil
+}
+
+// AuditEntry is an entry of the audit trail.
+type AuditEntry audit.Entry
+
+func (s *server) listAudit(ctx context.Context, c *caller, in *Onward) (*reply[List[AuditEntry]], error) {
+	after, err := strconv.ParseUint(cmp.Or(in.Cursor, "0"), 10, 53)
+	if err != nil {
+		return nil, fieldProblem(http.StatusUnprocessableEntity, "query.cursor", "give the sequence number of the last entry that you have")
+	}
+	return onward(in.Limit, audit.Entries(ctx, s.Store, c.owner(), int64(after)), func(e *audit.Entry) (AuditEntry, string) {
+		return AuditEntry(*e), fmt.Sprint(e.Sequence)
+	})
+}
