@@ -33,6 +33,16 @@ type commands struct {
 	Audit  auditCommand  `cmd:"" group:"Administer" help:"Export the audit trail."`
 	Keys   keysCommand   `cmd:"" group:"Administer" help:"Manage API keys."`
 	Smoke  smokeCommand  `cmd:"" group:"Operate" help:"Prove that a deployment takes transfers from end to end."`
+
+	Exceptions exceptionsCommand `cmd:"" group:"Mend" help:"List the transfers that need a person."`
+	Replay     replayCommand     `cmd:"" group:"Mend" help:"Resume stalled transfers: one, or all that match."`
+	Resolve    resolveCommand    `cmd:"" group:"Mend" help:"Record whether a transfer was paid when its gateway cannot say."`
+	Return     returnCommand     `cmd:"" group:"Mend" help:"Book the return of a settled transfer."`
+	Pause      pauseCommand      `cmd:"" group:"Mend" help:"Hold back a tenant's transfers, or only its gateway calls."`
+	Resume     resumeCommand     `cmd:"" group:"Mend" help:"End a pause."`
+	Queues     queuesCommand     `cmd:"" group:"Mend" help:"Count the messages of each step's queue."`
+	DLQ        dlqCommand        `cmd:"" name:"dlq" group:"Mend" help:"Look into, redrive and discard dead letters."`
+	Quarantine quarantineCommand `cmd:"" group:"Mend" help:"Look into and redrive the parts of the log that were set aside."`
 }
 
 // terminal is what a command runs in.

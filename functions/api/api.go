@@ -43,6 +43,7 @@ func New(s *store.Store) http.Handler {
 	srv.webhookRoutes()
 	srv.keyRoutes()
 	srv.auditRoutes()
+	srv.exceptionRoutes()
 	srv.mux.HandleFunc("/", srv.noRoute)
 	return srv.mux
 }

@@ -56,6 +56,7 @@ func (a access) forUses(f topology.Function) []grant {
 	add(topology.WriteKeys, allow(a.keyTable(), writeItems...), allow(a.masterKey, "kms:Encrypt"))
 	add(topology.ReadFiles, readBucket(a.files())...)
 	add(topology.WriteFiles, allow(a.files()+"/*", "s3:PutObject", "s3:DeleteObject"))
+	add(topology.ManageFailures, append(readBucket(a.failures()), allow(a.failures()+"/*", "s3:DeleteObject"))...)
 	add(topology.ReadArchive, readBucket(a.archive())...)
 	add(topology.WriteArchive, allow(a.archive()+"/*", "s3:PutObject"))
 
@@ -91,7 +92,7 @@ func (a access) forTrigger(f topology.Function) []grant {
 // forOperator grants what the operator's commands call: all that any function may, and the reads of an audit or a rebuild.
 func (a access) forOperator() []grant {
 	everything := topology.Function{Uses: ^(topology.SendDead | topology.ReadCache)}
-	return append(append(a.forUses(everything), readBucket(a.failures())...),
+	return append(a.forUses(everything),
 		allow(a.stateTable(), "dynamodb:Scan"),
 		allow(a.keyTable(), "dynamodb:Scan"),
 		allow(a.stream(), readRecords...),

@@ -33,6 +33,8 @@ type Platform struct {
 	Metrics Metrics
 	Logger  *slog.Logger
 
+	// Failures is nil where a stream function is retried without end.
+	Failures Failures
 	// Outside, if set, carries calls to tenants' systems in place of the network.
 	Outside http.RoundTripper
 	// Local says that this is a developer's machine: the embedded platform, or an emulator of AWS.

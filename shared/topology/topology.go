@@ -43,21 +43,22 @@ type Access uint
 
 // The kinds of access.
 const (
-	ReadTable    Access = 1 << iota // consistent Get, Query and Listed
-	ReadCache                       // cached Get, through DAX where the stage has it
-	WriteTable                      // Commit
-	AppendLog                       // Append
-	SendQueues                      // Send
-	SendDead                        // SendDead, to its own queues
-	CountQueues                     // Depth
-	ManageDead                      // Dead and TakeDead
-	ReadKeys                        // read the key table, and Unwrap
-	WriteKeys                       // write the key table, and Wrap
-	ReadFiles                       // Open and List
-	WriteFiles                      // Put, Delete and UploadURL
-	ReadArchive                     // Open and List
-	WriteArchive                    // Put
-	CallOutside                     // reach the internet
+	ReadTable      Access = 1 << iota // consistent Get, Query and Listed
+	ReadCache                         // cached Get, through DAX where the stage has it
+	WriteTable                        // Commit
+	AppendLog                         // Append
+	SendQueues                        // Send
+	SendDead                          // SendDead, to its own queues
+	CountQueues                       // Depth
+	ManageDead                        // Dead and TakeDead
+	ReadKeys                          // read the key table, and Unwrap
+	WriteKeys                         // write the key table, and Wrap
+	ReadFiles                         // Open and List
+	WriteFiles                        // Put, Delete and UploadURL
+	ReadArchive                       // Open and List
+	WriteArchive                      // Put
+	CallOutside                       // reach the internet
+	ManageFailures                    // list, read and delete the batches in the stream's failure destination
 )
 
 // Function describes one Lambda.
@@ -93,7 +94,7 @@ const (
 // Functions is the whole system.
 var Functions = []Function{
 	{Name: API, Trigger: OnRequest, Timeout: 28 * time.Second, MemoryMB: 512,
-		Uses: ReadTable | ReadCache | WriteTable | AppendLog | SendQueues | CountQueues | ManageDead |
+		Uses: ReadTable | ReadCache | WriteTable | AppendLog | SendQueues | CountQueues | ManageDead | ManageFailures |
 			ReadKeys | WriteKeys | ReadFiles | WriteFiles},
 	{Name: Authorizer, Trigger: OnAuthorize, Timeout: 10 * time.Second, MemoryMB: 256, Uses: ReadTable},
 	{Name: Orchestrator, Trigger: OnStream, Batch: 1000, FanOut: true, Timeout: 30 * time.Second, MemoryMB: 512,

@@ -31,10 +31,13 @@ type Bucket struct {
 	name   string
 }
 
-// Attach is the deployment.Adapter for the files and the archive.
+// Attach is the deployment.Adapter for the files, the archive and the failure destination.
 func Attach(d deployment.Deployment, p *port.Platform) {
 	if d.UsesAny(topology.ReadFiles | topology.WriteFiles) {
 		p.Files = New(d.Config, d.Stage.FilesBucket(d.Account, d.Config.Region))
+	}
+	if d.UsesAny(topology.ManageFailures) {
+		p.Failures = Failures{New(d.Config, d.Stage.FailuresBucket(d.Account, d.Config.Region)), d.Stage}
 	}
 	if d.UsesAny(topology.ReadArchive | topology.WriteArchive) {
 		p.Archive = New(d.Config, d.Stage.ArchiveBucket(d.Account, d.Config.Region))
