@@ -13,6 +13,16 @@ import (
 // ItemVersion starts every value in the tables.
 const ItemVersion = 1
 
+// The types on every transfer's path have generated methods, and are passed by pointer; the rest go by
+// reflection. Do not store a struct that embeds one of the former: it would be encoded as the embedded part alone.
+type (
+	marshaler interface {
+		MarshalMsg([]byte) ([]byte, error)
+		Msgsize() int
+	}
+	unmarshaler interface{ UnmarshalMsg([]byte) ([]byte, error) }
+)
+
 type encoder struct {
 	buffer bytes.Buffer
 	*msgpack.Encoder
@@ -30,7 +40,16 @@ func encode(prefix []byte, v any) []byte {
 	defer encoders.Put(e)
 	e.buffer.Reset()
 	e.buffer.Write(prefix)
-	if err := e.Encode(v); err != nil {
+	var err error
+	if generated, ok := v.(marshaler); ok {
+		var body []byte
+		e.buffer.Grow(generated.Msgsize())
+		body, err = generated.MarshalMsg(e.buffer.AvailableBuffer())
+		e.buffer.Write(body)
+	} else {
+		err = e.Encode(v)
+	}
+	if err != nil {
 		panic(fmt.Sprintf("a %T cannot be stored: %v", v, err)) // a mistake in a type, not in data
 	}
 	return bytes.Clone(e.buffer.Bytes())
@@ -40,7 +59,13 @@ func encode(prefix []byte, v any) []byte {
 func Encode(v any) []byte { return encode(nil, v) }
 
 // Decode reads a msgpack body.
-func Decode(data []byte, v any) error { return msgpack.Unmarshal(data, v) }
+func Decode(data []byte, v any) (err error) {
+	if generated, ok := v.(unmarshaler); ok {
+		_, err = generated.UnmarshalMsg(data)
+		return err
+	}
+	return msgpack.Unmarshal(data, v)
+}
 
 // EncodeItem makes a table value.
 func EncodeItem(v any) []byte { return encode([]byte{ItemVersion}, v) }

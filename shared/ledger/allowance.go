@@ -23,7 +23,6 @@ func (d Day) month() Day { return d / 100 }
 // Usage is what one channel and rail have used of the current day and month.
 // It is kept whether or not a limit names them, so a limit added at noon counts the morning.
 type Usage struct {
-	_msgpack      struct{} `msgpack:",as_array"` //nolint:unused // sets the encoding
 	Channel, Rail string
 	Day, Month    int64
 }

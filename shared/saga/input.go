@@ -57,7 +57,7 @@ type Input struct {
 	Step        Step          `msgpack:"s,omitempty"`
 	Round       int           `msgpack:"o,omitempty"`
 	Verdict     Verdict       `msgpack:"v,omitempty"`
-	Reason      Reason        `msgpack:"j,omitempty"`
+	Reason      Reason        `msgpack:"j,omitzero"`
 	Note        []byte        `msgpack:"no,omitempty"` // sealed; kept if the input changes the transfer
 	ListVersion string        `msgpack:"lv,omitempty"`
 	NewPayee    bool          `msgpack:"np,omitempty"`

@@ -121,11 +121,10 @@ func (r Reason) IsZero() bool { return r == Reason{} }
 
 // Entry is a line of the account's statement that this transfer made.
 type Entry struct {
-	_msgpack struct{} `msgpack:",as_array"` //nolint:unused // sets the encoding
-	Funds    Funds
-	At       Time
-	Amount   int64 // signed
-	Balance  int64 // available plus held, afterwards
+	Funds   Funds
+	At      Time
+	Amount  int64 // signed
+	Balance int64 // available plus held, afterwards
 }
 
 // Transfer is the stored state. Tags are short because DynamoDB bills by the kilobyte.
@@ -159,7 +158,7 @@ type Transfer struct {
 	Waits    int    `msgpack:"w,omitempty"`  // delays that were nobody's failure
 	Resting  bool   `msgpack:"re,omitempty"` // no command is outstanding; the deadline sends the next
 	Parked   bool   `msgpack:"pk,omitempty"` // behind a pause or an open breaker
-	Stall    Reason `msgpack:"st,omitempty"` // why a person must act
+	Stall    Reason `msgpack:"st,omitzero"`  // why a person must act
 
 	// Checks and review.
 	Verdicts    [NumChecks]Verdict `msgpack:"v"`
@@ -189,7 +188,7 @@ type Transfer struct {
 	Ending      Status `msgpack:"ed,omitempty"` // decided, while the money catches up
 	EndingFunds Funds  `msgpack:"ef,omitempty"`
 	Outcome     Status `msgpack:"z,omitempty"`
-	Reason      Reason `msgpack:"j,omitempty"`
+	Reason      Reason `msgpack:"j,omitzero"`
 
 	History History `msgpack:"l"`
 }
