@@ -44,7 +44,8 @@ func newStream(scope constructs.Construct, s stage.Settings, key awskms.IKey) {
 	if s.Stream == stage.Provisioned {
 		props.StreamMode, props.ShardCount = awskinesis.StreamMode_PROVISIONED, num(s.Size().Shards)
 	}
-	awskinesis.NewStream(scope, str("Log"), props)
+	stream := awskinesis.NewStream(scope, str("Log"), props)
+	suppress(stream, "KDS3", "The stream is under the stage's own key, whose use its owner can audit and revoke.")
 }
 
 // buckets makes private, TLS-only, retained buckets that share a key and an access log.

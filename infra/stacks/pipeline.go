@@ -80,8 +80,12 @@ func AddPipeline(app awscdk.App, settings stage.Pipeline, staging, production *s
 	addWaves(line, stack, production)
 
 	line.BuildPipeline()
+	allowRepeatedDependencies(stack)
 	suppress(stack, "IAM5", "CDK Pipelines generates these policies: they cover its own artifacts and logs, and the bootstrap roles.")
-	suppress(stack, "S1", "The artifact bucket holds only build output, which the pipeline alone can read.")
+	// The pipeline's dependencies are the stacks that the CDK adds to hold its artifacts in other regions.
+	for _, holder := range append(*stack.Dependencies(), stack) {
+		suppress(holder, "S1", "The artifact bucket holds only build output, which the pipeline alone can read.")
+	}
 }
 
 func testAndSynth(source pipelines.IFileSetProducer) pipelines.ShellStep {

@@ -43,6 +43,7 @@ func newServiceStack(scope constructs.Construct, s stage.Settings, keys keyStack
 	sv.alarms.watchStage(group(stack, "Alarms"))
 	newDashboard(stack, s)
 	newOperatorPolicy(stack, sv.access)
+	allowRepeatedDependencies(stack)
 	return stack
 }
 

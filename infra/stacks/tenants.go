@@ -3,6 +3,7 @@ package stacks
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -31,7 +32,7 @@ func newTenantStack(scope constructs.Construct, s stage.Settings, t stage.Tenant
 // newPoolStack holds what a tier's members share. Any member describes it.
 func newPoolStack(scope constructs.Construct, s stage.Settings, member stage.Tenant) awscdk.Stack {
 	tier, _ := member.Pool()
-	stack := newStack(scope, s, "pool-"+tier.Name, "queues and usage plan of tier "+tier.Name, false)
+	stack := newStack(scope, s, "pool-"+tier.Name, "queues and usage plan of tier "+tier.Name, true)
 	newQueues(stack, s, member)
 	plan := newUsagePlan(stack, s, tier.QueueOwner(), lookUp(stack, apiIDParameter(s)), tier.Throttle)
 	newParameter(stack, "PlanParameter", planParameter(s, tier.Name), *plan.Ref())
@@ -39,7 +40,8 @@ func newPoolStack(scope constructs.Construct, s stage.Settings, member stage.Ten
 }
 
 func newMemberStack(scope constructs.Construct, s stage.Settings, number int, members []stage.Tenant) awscdk.Stack {
-	stack := newStack(scope, s, fmt.Sprintf("members-%02d", number), "pooled tenants", false)
+	anyLive := slices.ContainsFunc(members, func(t stage.Tenant) bool { return t.Mode == tenant.Live })
+	stack := newStack(scope, s, fmt.Sprintf("members-%02d", number), "pooled tenants", anyLive)
 	for _, t := range members {
 		enrol(group(stack, "tenant-"+t.ID), s, t, lookUp(stack, planParameter(s, t.Tier)))
 	}

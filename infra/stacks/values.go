@@ -66,3 +66,11 @@ func suppress(scope constructs.IConstruct, rule, reason string) {
 	cdknag.NagSuppressions_AddResourceSuppressions(scope,
 		&[]*cdknag.NagPackSuppression{{Id: str("AwsSolutions-" + rule), Reason: &reason}}, yes)
 }
+
+// allowRepeatedDependencies does the same for the one rule of cfn-lint that the CDK's own constructs break.
+func allowRepeatedDependencies(stack awscdk.Stack) {
+	stack.AddMetadata(str("cfn-lint"), map[string]any{
+		"config": map[string]any{"ignore_checks": []any{"W3005"}},
+		"reason": "The CDK lists a dependency under DependsOn even when a reference already implies it.",
+	})
+}
