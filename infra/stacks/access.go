@@ -25,6 +25,10 @@ var (
 	writeItems  = []string{"dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem"}
 	readRecords = []string{"kinesis:DescribeStreamSummary", "kinesis:ListShards", "kinesis:GetShardIterator", "kinesis:GetRecords"}
 	takeMessage = []string{"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"}
+	// The client also finds the cluster's nodes and learns the table's schema.
+	readCache = []string{
+		"dax:GetItem", "dax:BatchGetItem", "dax:Endpoints", "dax:DefineKeySchema", "dax:DefineAttributeList", "dax:DefineAttributeListId",
+	}
 )
 
 // forUses grants what the function's own code calls.
@@ -41,7 +45,7 @@ func (a access) forUses(f topology.Function) []grant {
 		add(topology.ReadCache, allow(a.stateTable(), getItems...))
 	}
 	if a.DAX {
-		add(topology.ReadCache, allow(arn("dax", "cache/"+cacheName(a.Settings)), "dax:GetItem", "dax:BatchGetItem"))
+		add(topology.ReadCache, allow(arn("dax", "cache/"+cacheName(a.Settings)), readCache...))
 	}
 	add(topology.WriteTable, allow(a.stateTable(), writeItems...))
 	add(topology.AppendLog, allow(a.stream(), "kinesis:PutRecords"))

@@ -9,10 +9,12 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	apigw "github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/aws/constructs-go/constructs/v10"
 
 	"sluice/infra/stage"
+	"sluice/shared/platform/aws/names"
+	"sluice/shared/port"
 	"sluice/shared/tenant"
 )
 
@@ -23,8 +25,8 @@ const (
 	pageRate = 50
 
 	// accessLogFormat leaves out query strings and bodies, which may hold personal data.
-	accessLogFormat = `{"request":"$context.requestId","time":"$context.requestTime","ip":"$context.identity.sourceIp",` +
-		`"caller":"$context.authorizer.principalId","method":"$context.httpMethod","route":"$context.resourcePath",` +
+	accessLogFormat = `{"request":"$context.requestId","stage":"$context.stage","time":"$context.requestTime",` +
+		`"ip":"$context.identity.sourceIp","caller":"$context.authorizer.principalId","method":"$context.httpMethod","route":"$context.resourcePath",` +
 		`"status":"$context.status","ms":"$context.responseLatency","error":"$context.error.responseType"}`
 )
 
@@ -72,7 +74,7 @@ func newAPI(stack constructs.Construct, s stage.Settings, handler, authorizer aw
 		CloudWatchRoleRemovalPolicy: awscdk.RemovalPolicy_RETAIN,
 		DeployOptions: &apigw.StageOptions{
 			StageName:            str(string(s.Name)),
-			AccessLogDestination: apigw.NewLogGroupLogDestination(newLogGroup(group(stack, "Access"), "/sluice/"+string(s.Name)+"/access")),
+			AccessLogDestination: apigw.NewLogGroupLogDestination(newAccessLog(stack, s)),
 			AccessLogFormat:      apigw.AccessLogFormat_Custom(str(accessLogFormat)),
 			MethodOptions:        &throttles,
 		},
@@ -95,6 +97,18 @@ func newAPI(stack constructs.Construct, s stage.Settings, handler, authorizer aw
 		suppress(api, "APIG3", "This stage's settings leave the firewall off.")
 	}
 	publishAddress(stack, s, api)
+}
+
+// newAccessLog also counts the requests that a usage plan refused, which no handler sees.
+func newAccessLog(stack constructs.Construct, s stage.Settings) awslogs.LogGroup {
+	logs := newLogGroup(group(stack, "Access"), "/sluice/"+string(s.Name)+"/access")
+	logs.AddMetricFilter(str("Throttled"), &awslogs.MetricFilterOptions{
+		FilterPattern:   awslogs.FilterPattern_StringValue(str("$.error"), str("="), str("THROTTLED")),
+		MetricNamespace: str(names.MetricNamespace),
+		MetricName:      str(string(port.Throttled)),
+		Dimensions:      &map[string]*string{names.DimensionStage: str("$.stage")},
+	})
+	return logs
 }
 
 func addRoutes(api apigw.RestApi, s stage.Settings, authorizer awslambda.IFunction) {
@@ -159,35 +173,4 @@ func publishAddress(stack constructs.Construct, s stage.Settings, api apigw.Rest
 	output(stack, "ApiId", &id)
 	newParameter(stack, "ApiUrlParameter", s.Name.APIURLParameter(), url)
 	newParameter(stack, "ApiIdParameter", apiIDParameter(s), id)
-}
-
-func newParameter(scope constructs.Construct, id, name, value string) awsssm.CfnParameter {
-	return awsssm.NewCfnParameter(scope, &id, &awsssm.CfnParameterProps{Name: &name, Type: str("String"), Value: &value})
-}
-
-// lookUp reads a parameter when the stack is deployed.
-func lookUp(scope constructs.Construct, name string) *string {
-	return awsssm.StringParameter_ValueForStringParameter(scope, &name, nil)
-}
-
-func newUsagePlan(scope constructs.Construct, s stage.Settings, owner string, apiID *string, wanted tenant.Throttle) apigw.CfnUsagePlan {
-	throttle := s.WithinQuota(wanted)
-	if throttle != wanted {
-		awscdk.Annotations_Of(scope).AddWarningV2(str("sluice:throttle"), str(fmt.Sprintf(
-			"The throttle of %s is lowered to the account's quota (rate %d, burst %d), so it can use up every tenant's requests. "+
-				"Lower it in the tenant's file, or raise the quota and account_request_rate.", owner, throttle.Rate, throttle.Burst)), nil)
-	}
-	return apigw.NewCfnUsagePlan(scope, str("Plan"), &apigw.CfnUsagePlanProps{
-		UsagePlanName: str(s.Name.Prefix() + owner),
-		ApiStages:     []any{&apigw.CfnUsagePlan_ApiStageProperty{ApiId: apiID, Stage: str(string(s.Name))}},
-		Throttle:      &apigw.CfnUsagePlan_ThrottleSettingsProperty{RateLimit: num(throttle.Rate), BurstLimit: num(throttle.Burst)},
-	})
-}
-
-// newUsageKey makes the key by which the authorizer selects a plan. Callers never see it.
-func newUsageKey(scope constructs.Construct, s stage.Settings, owner, value string, planID *string) apigw.CfnUsagePlanKey {
-	key := apigw.NewCfnApiKey(scope, str("Key"), &apigw.CfnApiKeyProps{Name: str(s.Name.Prefix() + owner), Value: &value, Enabled: yes})
-	return apigw.NewCfnUsagePlanKey(scope, str("PlanKey"), &apigw.CfnUsagePlanKeyProps{
-		KeyId: key.Ref(), KeyType: str("API_KEY"), UsagePlanId: planID,
-	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"sluice/shared/platform/aws/names"
+	"sluice/shared/port"
 )
 
 func pathOf(service *stack, n node, parent string) string {
@@ -57,6 +58,10 @@ func TestTheAuthorizerSelectsTheUsagePlan(t *testing.T) {
 	if !json.Valid([]byte(format)) || strings.Contains(format, "apiKey") {
 		t.Errorf("access logs are written as %s", format)
 	}
+	service.one(t, "Logs::MetricFilter", "FilterPattern", `{ $.error = "THROTTLED" }`).expect(t, map[string]any{
+		"MetricTransformations/0/MetricName": port.Throttled, "MetricTransformations/0/Dimensions": `[{"Key":"Stage","Value":"$.stage"}]`,
+	})
+	mentions(t, "the access log", format, `"error":"$context.error.responseType"`, `"stage":"$context.stage"`)
 }
 
 func TestTheGatewayRefusesWithProblems(t *testing.T) {

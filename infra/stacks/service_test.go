@@ -102,6 +102,9 @@ func TestDAXIsPrivateEncryptedAndASecondStale(t *testing.T) {
 		if cached := lambda.text("Environment/Variables/"+names.EnvDAX) != ""; cached != f.Can(topology.ReadCache) {
 			t.Errorf("%s: knows the cluster is %v", f.Name, cached)
 		}
+		if allowed := strings.Contains(service.target(lambda, "Role").text("Policies"), "cache/"+cluster.text("ClusterName")); allowed != f.Can(topology.ReadCache) {
+			t.Errorf("%s: may read the cluster is %v", f.Name, allowed)
+		}
 		want := map[string]any{"VpcConfig": ""}
 		if f.Can(topology.ReadCache) || f.Can(topology.CallOutside) {
 			want = map[string]any{

@@ -5,6 +5,7 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
@@ -55,6 +56,15 @@ func group(scope constructs.Construct, id string) constructs.Construct {
 // output adds an output of the stack under exactly the given name.
 func output(scope constructs.Construct, name string, value *string) {
 	awscdk.NewCfnOutput(scope, &name, &awscdk.CfnOutputProps{Key: &name, Value: value})
+}
+
+func newParameter(scope constructs.Construct, id, name, value string) awsssm.CfnParameter {
+	return awsssm.NewCfnParameter(scope, &id, &awsssm.CfnParameterProps{Name: &name, Type: str("String"), Value: &value})
+}
+
+// lookUp reads a parameter when the stack is deployed.
+func lookUp(scope constructs.Construct, name string) *string {
+	return awsssm.StringParameter_ValueForStringParameter(scope, &name, nil)
 }
 
 func servicePrincipal(service string) awsiam.IPrincipal {

@@ -29,7 +29,7 @@ func (s Settings) Size() Size {
 // maxBurst is API Gateway's burst quota, which an account cannot ask to have raised.
 const maxBurst = 5000
 
-// WithinQuota lowers a throttle to the account's own, since API Gateway refuses one above it.
+// WithinQuota lowers a throttle to the account's own, which none may exceed.
 func (s Settings) WithinQuota(t tenant.Throttle) tenant.Throttle {
 	return tenant.Throttle{Rate: min(t.Rate, s.AccountRequestRate), Burst: min(t.Burst, s.AccountRequestRate/2, maxBurst)}
 }
