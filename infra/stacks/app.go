@@ -24,7 +24,6 @@ func NewApp(props awscdk.AppProps) awscdk.App {
 		"@aws-cdk/aws-codepipeline:crossAccountKeyAliasStackSafeResourceName": true,
 		"@aws-cdk/aws-iam:minimizePolicies":                                   true,
 		"@aws-cdk/aws-s3:serverAccessLogsUseBucketPolicy":                     true,
-		"@aws-cdk/core:enablePartitionLiterals":                               true,
 		// Only the keys cross stacks by reference, and they must not be removable while in use.
 		"@aws-cdk/core:defaultCrossStackReferences": "strong",
 	}

@@ -80,7 +80,7 @@ func AddPipeline(app awscdk.App, settings stage.Pipeline, staging, production *s
 	addWaves(line, stack, production)
 
 	line.BuildPipeline()
-	allowRepeatedDependencies(stack)
+	suppressLint(stack, repeatedDependency, joinedRoleARN)
 	suppress(stack, "IAM5", "CDK Pipelines generates these policies: they cover its own artifacts and logs, and the bootstrap roles.")
 	// The pipeline's dependencies are the stacks that the CDK adds to hold its artifacts in other regions.
 	for _, holder := range append(*stack.Dependencies(), stack) {

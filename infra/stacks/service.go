@@ -29,7 +29,9 @@ func newServiceStack(scope constructs.Construct, s stage.Settings, keys keyStack
 	if s.HasNetwork() {
 		sv.network = newNetwork(stack, s)
 	}
+	excused := []lintRule{repeatedDependency}
 	if s.DAX {
+		excused = append(excused, unlistedAction)
 		sv.cacheURL = newCache(stack, sv.access, sv.network)
 	}
 
@@ -43,7 +45,7 @@ func newServiceStack(scope constructs.Construct, s stage.Settings, keys keyStack
 	sv.alarms.watchStage(group(stack, "Alarms"))
 	newDashboard(stack, s)
 	newOperatorPolicy(stack, sv.access)
-	allowRepeatedDependencies(stack)
+	suppressLint(stack, excused...)
 	return stack
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
-	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 )
 
 // The bindings take a pointer for every value.
@@ -69,18 +68,4 @@ func lookUp(scope constructs.Construct, name string) *string {
 
 func servicePrincipal(service string) awsiam.IPrincipal {
 	return awsiam.NewServicePrincipal(str(service+".amazonaws.com"), nil)
-}
-
-// suppress records why a rule of cdk-nag's AwsSolutions pack does not apply to a construct and its children.
-func suppress(scope constructs.IConstruct, rule, reason string) {
-	cdknag.NagSuppressions_AddResourceSuppressions(scope,
-		&[]*cdknag.NagPackSuppression{{Id: str("AwsSolutions-" + rule), Reason: &reason}}, yes)
-}
-
-// allowRepeatedDependencies does the same for the one rule of cfn-lint that the CDK's own constructs break.
-func allowRepeatedDependencies(stack awscdk.Stack) {
-	stack.AddMetadata(str("cfn-lint"), map[string]any{
-		"config": map[string]any{"ignore_checks": []any{"W3005"}},
-		"reason": "The CDK lists a dependency under DependsOn even when a reference already implies it.",
-	})
 }
