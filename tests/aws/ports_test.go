@@ -36,37 +36,24 @@ import (
 	"sluice/shared/topology"
 )
 
-// TestPortsContract runs the ports' contract on a stage that has storage and no functions.
+// TestPortsContract runs the ports' contract on a stage of its own, which has storage and no functions.
 func TestPortsContract(t *testing.T) {
-	instance, err := localstack.Start(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = instance.Stop() })
-	if err := instance.Setenv(); err != nil {
-		t.Fatal(err)
-	}
-
-	stage := bareStage{name: names.Stage("t" + randomName())}
-	if stage.config, err = config.LoadDefaultConfig(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := awsplatform.Open(t.Context(), string(stage.name)); err == nil || !strings.Contains(err.Error(), "is not deployed") {
+	t.Parallel()
+	bare := bareStage{name: names.Stage("t" + randomName()), config: made(config.LoadDefaultConfig(t.Context()))(t)}
+	if _, err := awsplatform.Open(t.Context(), string(bare.name)); err == nil || !strings.Contains(err.Error(), "is not deployed") {
 		t.Errorf("opening a stage that does not exist gave %v", err)
 	}
-	stage.createTable(t)
-	if stage.Platform, err = awsplatform.Open(t.Context(), string(stage.name)); err != nil {
-		t.Fatal(err)
-	}
+	bare.createTable(t)
+	bare.Platform = made(awsplatform.Open(t.Context(), string(bare.name)))(t)
 
-	t.Run("table", func(t *testing.T) { porttest.Table(t, cache.New(stage.Table, nil, stage.Logger)) })
-	t.Run("log", stage.testLog)
+	t.Run("table", func(t *testing.T) { porttest.Table(t, cache.New(bare.Table, nil, bare.Logger)) })
+	t.Run("log", bare.testLog)
 	t.Run("queues", func(t *testing.T) {
-		porttest.Queues(t, porttest.QueueRig{Queues: stage.Queues, NewQueue: stage.newQueue, Consume: stage.consume})
+		porttest.Queues(t, porttest.QueueRig{Queues: bare.Queues, NewQueue: bare.newQueue, Consume: bare.consume})
 	})
-	t.Run("blobs", stage.testBlobs)
-	t.Run("master key", stage.testMasterKey)
-	t.Run("tenants", stage.testTenants)
+	t.Run("blobs", bare.testBlobs)
+	t.Run("master key", bare.testMasterKey)
+	t.Run("tenants", bare.testTenants)
 }
 
 type bareStage struct {
