@@ -149,6 +149,7 @@ func TestRolesAllowOnlyWhatTheTopologySays(t *testing.T) {
 			{"sqs:DeleteMessage", queues + "dead-gateway-*", f.Can(topology.ManageDead)},
 			{"s3:PutObject", "sluice-dev-archive" + suffix, f.Can(topology.WriteArchive)},
 			{"s3:PutObject", "sluice-dev-failures" + suffix, f.Trigger == topology.OnStream},
+			{"s3:DeleteObject", "sluice-dev-failures" + suffix, f.Can(topology.ManageFailures)},
 			{"s3:GetObject", "sluice-dev-files" + suffix, f.Can(topology.ReadFiles)},
 			{"s3:DeleteObject", "sluice-dev-archive", false},
 			{"dynamodb:Scan", "", false},

@@ -26,9 +26,9 @@ func newUsagePlan(scope constructs.Construct, s stage.Settings, owner string, ap
 }
 
 // newUsageKey makes the key by which the authorizer selects a plan. Callers never see it.
-func newUsageKey(scope constructs.Construct, s stage.Settings, owner, value string, planID *string) apigw.CfnUsagePlanKey {
+func newUsageKey(scope constructs.Construct, s stage.Settings, owner, value string, planID *string) {
 	key := apigw.NewCfnApiKey(scope, str("Key"), &apigw.CfnApiKeyProps{Name: str(s.Name.Prefix() + owner), Value: &value, Enabled: yes})
-	return apigw.NewCfnUsagePlanKey(scope, str("PlanKey"), &apigw.CfnUsagePlanKeyProps{
+	apigw.NewCfnUsagePlanKey(scope, str("PlanKey"), &apigw.CfnUsagePlanKeyProps{
 		KeyId: key.Ref(), KeyType: str("API_KEY"), UsagePlanId: planID,
 	})
 }
