@@ -64,8 +64,7 @@ func (p *payer) run(ctx context.Context) error {
 		if p.client != nil {
 			size = min(size, p.client.Wave())
 		}
-		deadline, bounded := ctx.Deadline()
-		if bounded && time.Until(deadline) < p.timeout+claimSlack+bookingTime {
+		if p.TimeLeft(ctx) < p.timeout+claimSlack+bookingTime {
 			return p.answerAll(ctx, jobs, saga.Input{Kind: saga.Requeue})
 		} else if size == 0 {
 			return p.answerAll(ctx, jobs, step.Parking(saga.CauseBreaker))

@@ -38,8 +38,8 @@ func New(s *store.Store) port.Job {
 		}
 		for {
 			tenants = pass(ctx, s, tenants, lambdaInterval)
-			deadline, bounded := ctx.Deadline()
-			if len(tenants) == 0 || !bounded || time.Until(deadline) < lastPass+lambdaInterval {
+			_, bounded := ctx.Deadline()
+			if len(tenants) == 0 || !bounded || s.TimeLeft(ctx) < lastPass+lambdaInterval {
 				return nil
 			}
 			if err := s.Clock.Sleep(ctx, lambdaInterval); err != nil {

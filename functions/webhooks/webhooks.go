@@ -86,7 +86,7 @@ func (c *courier) deliver(ctx context.Context, settings *tenant.Settings, delive
 
 // try makes one delivery, and returns the write that records the result, if it needs one.
 func (c *courier) try(ctx context.Context, tenantID string, target *webhook.Target, d *webhook.Delivery) port.Tx {
-	if deadline, bounded := ctx.Deadline(); bounded && time.Until(deadline) < webhook.Timeout+recordingTime {
+	if c.TimeLeft(ctx) < webhook.Timeout+recordingTime {
 		return d.Keep(tenantID, c.Now(), 0)
 	}
 	var err error

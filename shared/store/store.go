@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -44,6 +45,14 @@ func New(p port.Platform) *Store {
 
 // Now is the clock's time as the saga counts it.
 func (s *Store) Now() saga.Time { return saga.At(s.Clock.Now()) }
+
+// TimeLeft is how long ctx has to run by the store's clock: for ever, if it has no deadline.
+func (s *Store) TimeLeft(ctx context.Context) time.Duration {
+	if deadline, bounded := ctx.Deadline(); bounded {
+		return deadline.Sub(s.Clock.Now())
+	}
+	return math.MaxInt64
+}
 
 // Kinds of item. A partition key is kind/tenant, or kind/tenant/id; the tenant is always the caller's own.
 const (
