@@ -51,7 +51,7 @@ func TestOneBadBatchCannotHoldAShardOrVanish(t *testing.T) {
 	for _, f := range topology.With(topology.OnStream) {
 		mapping := mappingOf(t, service, f.Name)
 		mapping.expect(t, map[string]any{
-			"StartingPosition": "TRIM_HORIZON", "BatchSize": f.Batch, "MaximumBatchingWindowInSeconds": f.Window.Seconds(),
+			"StartingPosition": "TRIM_HORIZON", "BatchSize": f.Batch, "MaximumBatchingWindowInSeconds": int(f.Window.Seconds()),
 			"BisectBatchOnFunctionError": true, "FunctionResponseTypes": `["ReportBatchItemFailures"]`,
 			"MaximumRetryAttempts": topology.StreamRetries, "MaximumRecordAgeInSeconds": "", "FilterCriteria": "",
 			"DestinationConfig/OnFailure/Destination": "arn:aws:s3:::sluice-dev-failures-000000000000-ap-southeast-1",

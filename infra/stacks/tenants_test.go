@@ -1,12 +1,14 @@
 package stacks_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 
+	"sluice/infra/stage"
 	"sluice/shared/platform/aws/names"
 	"sluice/shared/port"
 	"sluice/shared/tenant"
@@ -17,21 +19,19 @@ const devStage = names.Stage("dev")
 
 func TestEachStepHasACappedQueueAndItsDeadLetters(t *testing.T) {
 	const fortnight = 14 * 24 * 3600
+	r := roster(shippedStages, "dev", acme, bank, initech)
 	for _, c := range []struct {
 		stack, owner string
-		caps         map[string]int
-		otherwise    int
+		tenant       stage.Tenant
+		caps         map[string]int // as the files state them; the tenant's settings give the rest
 	}{
-		{"tenant-acme", "acme", map[string]int{topology.Fraud: 3}, 6},
-		{"tenant-bank", "bank", map[string]int{topology.Gateway: 4}, 8}, // 40 calls at once, ten to an invocation
-		{"pool-medium", "pool_medium", nil, tenant.Tiers[1].Invocations},
+		{"tenant-acme", "acme", r.Dedicated[0], map[string]int{topology.Fraud: 3, topology.Limits: 6}},
+		{"tenant-bank", "bank", r.Dedicated[1], map[string]int{topology.Gateway: 4}}, // 40 calls at once, ten to an invocation
+		{"pool-medium", "pool_medium", r.Pools[0], map[string]int{topology.Limits: tenant.Tiers[1].Invocations}},
 	} {
 		s := dev().stacks["sluice-dev-"+c.stack]
 		for _, f := range topology.With(topology.OnQueue) {
-			limit, ok := c.caps[f.Name]
-			if !ok {
-				limit = c.otherwise
-			}
+			limit := cmp.Or(c.caps[f.Name], c.tenant.Invocations(f.Name))
 			mapping := s.one(t, "Lambda::EventSourceMapping", "FunctionName", devStage.Function(f.Name))
 			mapping.expect(t, map[string]any{
 				"ScalingConfig/MaximumConcurrency": limit, "BatchSize": f.Batch, "FunctionResponseTypes": `["ReportBatchItemFailures"]`,

@@ -134,11 +134,17 @@ func TestTenantsThatCannotRunAreRefusedWithTheFix(t *testing.T) {
 
 func TestCapsMustFitTheAccount(t *testing.T) {
 	all := []*tenant.Settings{
-		{ID: "a", Mode: tenant.Sandbox, Concurrency: map[string]int{"default": 50}},
+		{ID: "a", Mode: tenant.Sandbox, Concurrency: map[string]int{"default": 20}},
 		{ID: "b", Mode: tenant.Sandbox, Isolation: tenant.Pooled},
 		{ID: "c", Mode: tenant.Sandbox, Isolation: tenant.Pooled}, // a pool counts once
 	}
-	need := len(topology.With(topology.OnQueue))*(50+tenant.Tiers[0].Invocations) + 30 + 100
+	if _, err := admit(t, "{}", all...); err != nil {
+		t.Fatal(err)
+	}
+	need := 30 + 100
+	for _, f := range topology.With(topology.OnQueue) {
+		need += all[0].Invocations(f.Name) + all[1].Invocations(f.Name)
+	}
 	if _, err := admit(t, fmt.Sprintf("{api_concurrency: 30, account_concurrency: %d}", need), all...); err != nil {
 		t.Error(err)
 	}
