@@ -4,6 +4,7 @@ package functions
 
 import (
 	"sluice/functions/archiver"
+	"sluice/functions/auditor"
 	"sluice/functions/balance"
 	"sluice/functions/entitlements"
 	"sluice/functions/fraud"
@@ -43,5 +44,6 @@ var Queues = map[string]func(*store.Store) port.QueueHandler{
 // Jobs are the scheduled functions.
 var Jobs = map[string]func(*store.Store) port.Job{
 	topology.Sweeper: sweeper.New,
+	topology.Auditor: auditor.New,
 	topology.Lists:   lists.New,
 }

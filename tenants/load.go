@@ -25,6 +25,9 @@ var samples embed.FS
 // Samples holds the files of three invented sandbox tenants. LoadFS reads them.
 func Samples() fs.FS { return samples }
 
+// ErrNone means that a folder has no tenant's file.
+var ErrNone = errors.New("no tenants")
+
 // LoadDir loads every *.yaml and *.yml file of a folder, sorted by id. The error lists the problems of all files.
 func LoadDir(dir string) ([]*tenant.Settings, error) { return loadAll(os.DirFS(dir), dir) }
 
@@ -66,7 +69,7 @@ func loadAll(files fs.FS, dir string) ([]*tenant.Settings, error) {
 		return nil, err
 	}
 	if len(all) == 0 {
-		return nil, fmt.Errorf("%s: no tenants: add a file such as acme.yaml, with the lines \"id: acme\" and \"mode: sandbox\"", dir)
+		return nil, fmt.Errorf("%s: %w: add a file such as acme.yaml, with the lines \"id: acme\" and \"mode: sandbox\"", dir, ErrNone)
 	}
 	slices.SortFunc(all, func(a, b *tenant.Settings) int { return cmp.Compare(a.ID, b.ID) })
 	return all, nil

@@ -14,6 +14,7 @@ type accountsCommand struct {
 	Deposit   depositCommand      `cmd:"" help:"Put money into an account."`
 	Withdraw  withdrawCommand     `cmd:"" help:"Take money out of an account."`
 	Statement statementCommand    `cmd:"" help:"List an account's postings, newest first."`
+	Erase     eraseCommand        `cmd:"" help:"Close an empty account, and erase its customer's personal data for good."`
 }
 
 const accountHeading = "ID HOLDER STATUS AVAILABLE HELD"

@@ -48,7 +48,7 @@ type listsPublishCommand struct {
 }
 
 func (c *listsPublishCommand) Run(t *terminal) error {
-	return c.with(t, func(s *store.Store) error {
+	return c.recorded(t, "lists publish", func(s *store.Store) error {
 		current, err := s.Lists(t, port.Consistent)
 		if err != nil {
 			return err

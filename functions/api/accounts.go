@@ -20,7 +20,7 @@ import (
 
 func (s *server) accountRoutes() {
 	route(s, spec{id: "open-account", route: "POST /v1/accounts", status: http.StatusCreated, roles: admins,
-		summary: "Open an account"}, s.openAccount)
+		summary: "Open an account", intake: &intake{}}, s.openAccount)
 	route(s, spec{id: "list-accounts", route: "GET /v1/accounts", roles: anyRole, summary: "List accounts, newest first"}, s.listAccounts)
 	route(s, spec{id: "get-account", route: "GET /v1/accounts/{id}", roles: anyRole, summary: "Get an account"}, s.getAccount)
 	route(s, spec{id: "change-account", route: "PATCH /v1/accounts/{id}", roles: admins,

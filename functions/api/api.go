@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -20,6 +21,7 @@ type server struct {
 	api       huma.API
 	mux       *http.ServeMux
 	throttles throttles
+	gates     sync.Map // tenant to *gate
 }
 
 // New makes the handler.
@@ -43,6 +45,8 @@ func New(s *store.Store) http.Handler {
 	srv.webhookRoutes()
 	srv.keyRoutes()
 	srv.auditRoutes()
+	srv.tenantRoutes()
+	srv.sealingRoutes()
 	srv.exceptionRoutes()
 	srv.mux.HandleFunc("/", srv.noRoute)
 	return srv.mux

@@ -8,11 +8,12 @@ import (
 	"sluice/shared/ledger"
 	"sluice/shared/listing"
 	"sluice/shared/saga"
+	"sluice/shared/store"
 )
 
 func (s *server) movementRoutes() {
 	route(s, spec{id: "deposit", route: "POST /v1/accounts/{id}/deposits", status: http.StatusCreated, roles: admins,
-		summary: "Put money into an account"}, s.moving(+1))
+		summary: "Put money into an account", intake: &intake{made: madeAs(store.KindMovement, "mv")}}, s.moving(+1))
 	route(s, spec{id: "withdraw", route: "POST /v1/accounts/{id}/withdrawals", status: http.StatusCreated, roles: admins,
 		summary: "Take money out of an account"}, s.moving(-1))
 	route(s, spec{id: "get-statement", route: "GET /v1/accounts/{id}/statement", roles: anyRole,
@@ -46,7 +47,7 @@ func (s *server) moving(sign int64) func(context.Context, *caller, *movementInpu
 		id, err := in.id()
 		if err != nil {
 			return nil, err
-		} else if c.settings.Ledger != nil {
+		} else if c.settings.Ledger != nil && sign > 0 { // what was deposited before the ledger was added can still leave
 			return nil, &saga.Refusal{Why: "this tenant's balances are kept in its own ledger"}
 		}
 		m, again, err := s.Move(ctx, c.tenant(), id, in.IdempotencyKey, sign*in.Body.Amount)

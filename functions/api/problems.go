@@ -43,7 +43,7 @@ func (s *server) problem(ctx context.Context, tenant string, err error) error {
 		return huma.Error404NotFound("nothing has that id")
 	case errors.Is(err, store.ErrKeyReused):
 		return fieldProblem(http.StatusUnprocessableEntity, "header.Idempotency-Key", err.Error())
-	case errors.Is(err, store.ErrExists), errors.Is(err, store.ErrModeChanged), errors.Is(err, vault.ErrErased):
+	case errors.Is(err, store.ErrExists), errors.Is(err, store.ErrModeChanged), errors.Is(err, vault.ErrErased), errors.Is(err, vault.ErrWornOut):
 		return huma.Error409Conflict(err.Error())
 	}
 	if ctx.Err() == nil {

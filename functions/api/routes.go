@@ -53,6 +53,7 @@ type spec struct {
 	status             int    // on success; 200 if zero
 	roles              []access.Role
 	platform           bool // an operator's key need name no tenant
+	intake             *intake
 	adjust             func(*huma.Operation)
 }
 
@@ -124,7 +125,9 @@ func (s *server) admit(ctx huma.Context, r *spec) (*caller, error) {
 	case !key.Has(r.roles...):
 		forbidden := huma.Error403Forbidden(fmt.Sprint("this needs a key with one of the roles ", r.roles))
 		return nil, cmp.Or[error](s.recordForbidden(ctx.Context(), r, c), forbidden)
-	case settings != nil || r.platform:
+	case settings != nil:
+		return c, s.pass(ctx, r, settings)
+	case r.platform:
 		return c, nil
 	}
 	c.settings, err = s.Tenants.Get(ctx.Context(), ctx.Header(TenantHeader))

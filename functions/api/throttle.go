@@ -1,12 +1,10 @@
 package api
 
 import (
-	"net/http"
 	"sync"
 
 	"golang.org/x/time/rate"
 
-	"sluice/shared/port"
 	"sluice/shared/tenant"
 )
 
@@ -30,6 +28,5 @@ func (s *server) throttle(settings *tenant.Settings) error {
 	if limiter.AllowN(s.Clock.Now(), 1) {
 		return nil
 	}
-	s.Metrics.Count(port.Throttled, settings.ID, 1)
-	return retryLater(http.StatusTooManyRequests, "over this tenant's request rate")
+	return s.tooMany(settings.ID, "over this tenant's request rate")
 }

@@ -19,7 +19,7 @@ const MaxWait = 25 * time.Second
 
 func (s *server) transferRoutes() {
 	route(s, spec{id: "create-transfer", route: "POST /v1/transfers", status: http.StatusAccepted, roles: payers,
-		summary: "Send a transfer"}, s.createTransfer)
+		summary: "Send a transfer", intake: &intake{transfers: true, made: madeAs(store.KindTransfer, "tr")}}, s.createTransfer)
 	route(s, spec{id: "list-transfers", route: "GET /v1/transfers", roles: anyRole,
 		summary: "List transfers, newest first"}, s.listTransfers)
 	route(s, spec{id: "get-transfer", route: "GET /v1/transfers/{id}", roles: anyRole,
@@ -57,8 +57,11 @@ func (s *server) createTransfer(ctx context.Context, c *caller, in *struct {
 	accepted := s.Accept(context.WithoutCancel(ctx), c.settings, store.Submission{Request: in.Body, Key: in.IdempotencyKey, Submitter: c.key.Person})[0]
 	if accepted.Err != nil {
 		return nil, accepted.Err
+	} else if accepted.Replayed { // its customer may have been erased since
+		view, err := s.View(ctx, accepted.Transfer, c.reviewer())
+		return replayed(true, view), err
 	}
-	return replayed(accepted.Replayed, payment.Show(accepted.Transfer, in.Body.Details, c.reviewer())), nil
+	return replayed(false, payment.Show(accepted.Transfer, in.Body.Details, c.reviewer())), nil
 }
 
 func (s *server) transfer(ctx context.Context, c *caller, freshness port.Freshness, in *ByID) (*saga.Transfer, error) {

@@ -4,6 +4,7 @@ package sweeper
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -27,17 +28,18 @@ const (
 
 // New makes the job.
 func New(s *store.Store) port.Job {
+	counts := new(census)
 	return func(ctx context.Context) error {
 		tenants, err := s.Tenants.List(ctx)
 		if err != nil {
 			return err
 		}
 		if s.OneProcess {
-			pass(ctx, s, tenants, LocalInterval)
+			pass(ctx, s, counts, tenants, LocalInterval)
 			return nil
 		}
 		for {
-			tenants = pass(ctx, s, tenants, lambdaInterval)
+			tenants = pass(ctx, s, counts, tenants, lambdaInterval)
 			_, bounded := ctx.Deadline()
 			if len(tenants) == 0 || !bounded || s.TimeLeft(ctx) < lastPass+lambdaInterval {
 				return nil
@@ -51,13 +53,13 @@ func New(s *store.Store) port.Job {
 
 // pass sweeps the tenants, and returns those that may need it again within the minute.
 // One tenant's trouble is reported and stops no other.
-func pass(ctx context.Context, s *store.Store, tenants []*tenant.Settings, interval time.Duration) []*tenant.Settings {
+func pass(ctx context.Context, s *store.Store, counts *census, tenants []*tenant.Settings, interval time.Duration) []*tenant.Settings {
 	busy := slices.Clone(tenants)
 	workers := min(maxWorkers, 1+len(tenants)/tenantsPerWorker)
 	work := func(worker int) {
 		for i := worker; i < len(tenants); i += workers {
 			sweep := sweep{Store: s, settings: tenants[i], interval: interval}
-			if err := sweep.run(ctx); err != nil && ctx.Err() == nil {
+			if err := errors.Join(sweep.run(ctx), counts.take(ctx, s, tenants[i], interval)); err != nil && ctx.Err() == nil {
 				s.Logger.ErrorContext(ctx, "sweep failed", "tenant", tenants[i].ID, "error", err)
 				s.Metrics.Count(port.Errors, tenants[i].ID, 1)
 			} else if !sweep.busy {

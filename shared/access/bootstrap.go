@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"sluice/shared/audit"
+	"sluice/shared/port"
 	"sluice/shared/store"
 	"sluice/shared/tenant"
 )
@@ -35,6 +36,11 @@ func Bootstrap(ctx context.Context, s *store.Store, c *Credentials) (err error) 
 	}
 	for _, settings := range tenants {
 		if settings.Mode != tenant.Sandbox || len(c.Tenants[settings.ID]) > 0 {
+			continue
+		}
+		if enrolled, err := s.StateOf(ctx, port.Consistent, settings.ID); err != nil {
+			return err
+		} else if enrolled.State == store.Removed {
 			continue
 		}
 		for n := range sandboxPeople {

@@ -124,3 +124,9 @@ type Table interface {
 	// It may return early, so callers read again and loop.
 	AwaitMove(ctx context.Context, seen Item) error
 }
+
+// Purger is implemented by a Table that keeps replaced values in files of its own for a while.
+type Purger interface {
+	// Purge returns once no file holds an earlier value of the item.
+	Purge(ctx context.Context, key Key) error
+}

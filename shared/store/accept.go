@@ -68,7 +68,7 @@ func (s *Store) Accept(ctx context.Context, settings *tenant.Settings, submissio
 	}
 	for i := range results {
 		// A repeat is answered even when the request would now be refused, as on the day after its execute_on.
-		if _, refused := errors.AsType[*payment.FieldError](results[i].Err); refused || errors.Is(results[i].Err, port.ErrConflict) {
+		if _, refused := errors.AsType[*payment.FieldError](results[i].Err); refused || errors.Is(results[i].Err, port.ErrConflict) || errors.Is(results[i].Err, vault.ErrErased) {
 			if repeat := s.repeat(ctx, out, settings.ID, &submissions[i]); !errors.Is(repeat.Err, port.ErrNotFound) {
 				results[i] = repeat
 			}
@@ -126,11 +126,12 @@ func (s *Store) repeat(ctx context.Context, out *Outbox, tenant string, sub *Sub
 		return Acceptance{Err: err}
 	}
 	details, err := s.Details(ctx, t)
-	if err != nil {
+	erased := errors.Is(err, vault.ErrErased) // then only what is in the clear can be compared
+	if err != nil && !erased {
 		return Acceptance{Err: err}
 	}
 	if t.Account != sub.Account || t.Amount != sub.Amount || t.Currency != sub.Currency || t.Channel != sub.Channel ||
-		t.Rail != sub.Rail || t.ExecuteOn != sub.ExecuteOn || !details.Equal(&sub.Details) {
+		t.Rail != sub.Rail || t.ExecuteOn != sub.ExecuteOn || !erased && !details.Equal(&sub.Details) {
 		return Acceptance{Err: ErrKeyReused}
 	}
 	// The first request may have died between the table and the log.

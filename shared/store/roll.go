@@ -49,7 +49,7 @@ func (s *Store) Enrol(ctx context.Context, settings *tenant.Settings) error {
 		if e.Mode == "" {
 			*e = Enrolment{settings.ID, settings.Mode, Serving, s.Now()}
 		}
-		return sameMode(e.Mode, settings)
+		return e.Allows(settings)
 	})
 	return err
 }
@@ -71,6 +71,9 @@ func (s *Store) checkMode(ctx context.Context, freshness port.Freshness, setting
 	}
 	return true, sameMode(mode.(tenant.Mode), settings)
 }
+
+// Allows returns ErrModeChanged for settings of another mode.
+func (e *Enrolment) Allows(settings *tenant.Settings) error { return sameMode(e.Mode, settings) }
 
 func sameMode(stored tenant.Mode, settings *tenant.Settings) error {
 	if stored == settings.Mode {

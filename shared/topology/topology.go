@@ -24,6 +24,7 @@ const (
 	Notifier     = "notifier"
 	Webhooks     = "webhooks"
 	Lists        = "lists"
+	Auditor      = "auditor"
 )
 
 // Trigger says what invokes a function.
@@ -111,6 +112,8 @@ var Functions = []Function{
 		Uses: ReadTable | WriteTable | AppendLog | SendQueues | CountQueues},
 	{Name: Lists, Trigger: OnSchedule, Every: 15 * time.Minute, Timeout: 5 * time.Minute, MemoryMB: 1024,
 		Uses: ReadTable | WriteTable | AppendLog | WriteFiles | CallOutside},
+	{Name: Auditor, Trigger: OnSchedule, Every: 15 * time.Minute, Timeout: 5 * time.Minute, MemoryMB: 256,
+		Uses: ReadTable | ReadKeys | WriteKeys | WriteArchive},
 	{Name: Notifier, Trigger: OnStream, Batch: 10_000, Window: 20 * time.Millisecond, Timeout: 60 * time.Second, MemoryMB: 256,
 		Uses: ReadTable | WriteTable | SendQueues | WriteFiles},
 	{Name: Webhooks, Trigger: OnQueue, Batch: queueBatch, Timeout: 60 * time.Second, MemoryMB: 256, Uses: check&^ReadCache | WriteTable},

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -25,6 +26,7 @@ const (
 var (
 	ErrErased     = errors.New("the customer's personal data has been erased")
 	ErrUnreadable = errors.New("sealed data cannot be opened")
+	ErrMissing    = fmt.Errorf("%w: the key is missing", ErrUnreadable)
 )
 
 // Owner names a key: an account's, or with no Account the tenant's own.
@@ -45,12 +47,13 @@ type Vault struct {
 	master port.Wrapper
 	clock  port.Clock
 	cache  *lru.Cache[Owner, *Key]
+	erased sync.Map // by this process, so that a read begun earlier cannot put the key back in the cache
 }
 
 // New makes a vault over the key table.
 func New(table port.Table, master port.Wrapper, clock port.Clock) *Vault {
 	cache, _ := lru.New[Owner, *Key](cacheSize) // fails only for a size below one
-	return &Vault{table, master, clock, cache}
+	return &Vault{table: table, master: master, clock: clock, cache: cache}
 }
 
 func (v *Vault) cached(owner Owner) (*Key, bool) {
@@ -84,7 +87,7 @@ func (v *Vault) Preload(ctx context.Context, owners ...Owner) error {
 // Key returns the owner's key, and makes it if there has never been one.
 func (v *Vault) Key(ctx context.Context, owner Owner) (*Key, error) { return v.find(ctx, owner, true) }
 
-// Existing returns the owner's key, or ErrUnreadable if there has never been one.
+// Existing returns the owner's key, or ErrMissing if there has never been one.
 func (v *Vault) Existing(ctx context.Context, owner Owner) (*Key, error) {
 	return v.find(ctx, owner, false)
 }
@@ -101,7 +104,7 @@ func (v *Vault) find(ctx context.Context, owner Owner, create bool) (*Key, error
 		case items[0].Version > 0:
 			return v.unwrap(ctx, owner, items[0])
 		case !create:
-			return nil, fmt.Errorf("%w: the key is missing", ErrUnreadable)
+			return nil, ErrMissing
 		}
 		key, err := v.save(ctx, owner, items[0], newMaterial())
 		if !errors.Is(err, port.ErrConflict) {
@@ -178,8 +181,13 @@ func (v *Vault) save(ctx context.Context, owner Owner, was port.Item, m material
 
 func (v *Vault) remember(owner Owner, m material) (*Key, error) {
 	key, err := newKey(m, v.clock.Now().Add(CacheFor))
-	if err == nil {
-		v.cache.Add(owner, key)
+	if err != nil {
+		return nil, err
 	}
-	return key, err
+	v.cache.Add(owner, key)
+	if _, erased := v.erased.Load(owner); erased {
+		v.cache.Remove(owner)
+		return nil, ErrErased
+	}
+	return key, nil
 }

@@ -29,17 +29,18 @@ func ReadCredentials(dir string) (c access.Credentials, err error) {
 	return c, err
 }
 
-func (s *Server) issueCredentials(ctx context.Context) (err error) {
-	if s.Credentials, err = ReadCredentials(s.options.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+func (s *Server) issueCredentials(ctx context.Context) (access.Credentials, error) {
+	c, err := ReadCredentials(s.options.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return c, err
 	}
-	before, _ := json.MarshalIndent(s.Credentials, "", "  ") // strings always encode
-	if err := access.Bootstrap(ctx, s.Store, &s.Credentials); err != nil {
-		return err
+	before, _ := json.MarshalIndent(c, "", "  ") // strings always encode
+	if err := access.Bootstrap(ctx, s.Store, &c); err != nil {
+		return c, err
 	}
-	after, _ := json.MarshalIndent(s.Credentials, "", "  ")
+	after, _ := json.MarshalIndent(c, "", "  ")
 	if bytes.Equal(before, after) {
-		return nil
+		return c, nil
 	}
-	return embedded.WriteFile(filepath.Join(s.options.Dir, CredentialsFile), bytes.NewReader(append(after, '\n')))
+	return c, embedded.WriteFile(filepath.Join(s.options.Dir, CredentialsFile), bytes.NewReader(append(after, '\n')))
 }

@@ -2,41 +2,52 @@ package server
 
 import (
 	"context"
-	"io/fs"
-	"path/filepath"
-	"time"
+	"errors"
 
+	"sluice/shared/audit"
+	"sluice/shared/port"
 	"sluice/shared/screening"
 	"sluice/shared/screening/lists"
+	"sluice/shared/store"
 	"sluice/shared/watchlist"
 )
 
-// loadSanctions puts a folder's lists in force. They are as old as its newest file.
+const sanctionsKept = "the sanctions folder was refused; the last good lists stay (if they really shrank, see sluice lists publish)"
+
+// loadFirstSanctions starts on the last good lists if the folder's are refused. With none, it does not start.
+func (s *Server) loadFirstSanctions(ctx context.Context) error {
+	refusal := s.loadSanctions(ctx)
+	if refusal == nil {
+		return nil
+	}
+	if current, err := s.Store.Lists(ctx, port.Consistent); err != nil || current.Version == "" {
+		return errors.Join(refusal, err)
+	}
+	s.Store.Logger.Error(sanctionsKept, "error", refusal)
+	return nil
+}
+
+// loadSanctions puts the folder's lists in force. They are as old as its newest file.
 func (s *Server) loadSanctions(ctx context.Context) error {
 	if s.options.SanctionsDir == "" {
 		return nil
+	}
+	current, err := s.Store.Lists(ctx, port.Consistent)
+	if err != nil {
+		return err
 	}
 	entries, err := lists.LoadDir(s.options.SanctionsDir)
 	if err != nil {
 		return err
 	}
-	changed, err := newestChange(s.options.SanctionsDir)
-	if err != nil {
+	index := screening.Build(entries)
+	if err := lists.Accept(current.Counts, index.Counts()); err != nil {
 		return err
 	}
-	return watchlist.Publish(ctx, s.Store, screening.Build(entries), changed)
-}
-
-func newestChange(dir string) (newest time.Time, err error) {
-	err = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		info, err := entry.Info()
-		if err == nil && info.ModTime().After(newest) {
-			newest = info.ModTime()
-		}
-		return err
-	})
-	return newest, err
+	_, changed := s.sanctions.stamp()
+	publish := func(*audit.Act) error { return watchlist.Publish(ctx, s.Store, index, changed) }
+	if index.Version() == current.Version {
+		return publish(nil)
+	}
+	return audit.Around(ctx, s.Store, store.PlatformTenant, audit.Act{Holder: auditHolder, Action: "publish-lists", Target: index.Version()}, publish)
 }

@@ -2,22 +2,26 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"sluice/functions"
 	"sluice/functions/api"
 	"sluice/functions/sweeper"
 	"sluice/shared/access"
+	"sluice/shared/audit"
+	"sluice/shared/lifecycle"
 	"sluice/shared/platform/embedded"
 	"sluice/shared/port"
 	"sluice/shared/store"
+	"sluice/shared/tenant"
 	"sluice/shared/topology"
+	"sluice/tenants"
 )
 
 const (
@@ -25,13 +29,20 @@ const (
 	drainFor = 5 * time.Second
 	// repliesFor is how long a stop waits for requests before it cuts their waits short.
 	repliesFor = 2 * time.Second
+	// readFor bounds the arrival of a request whose route sets no limit of its own. It does not cut a wait short.
+	readFor = time.Minute
 )
 
 // Options configures Start.
 type Options struct {
 	embedded.Options
 	Listen       string // default: a free port on loopback
+	TenantsDir   string // in place of Tenants: a folder that is reloaded when it changes
 	SanctionsDir string
+	Poll         time.Duration // how often the two folders are looked at; default: twice a second
+
+	TLSCert, TLSKey string // PEM files
+	BehindProxy     bool   // a proxy ends TLS, so plain HTTP may leave loopback
 }
 
 // Server is a running Sluice.
@@ -39,31 +50,64 @@ type Server struct {
 	URL         string
 	Store       *store.Store
 	Engine      *embedded.Engine
-	Credentials access.Credentials
+	Credentials access.Credentials // as at the start
 
 	options  Options
 	http     *http.Server
 	endWaits context.CancelFunc
 	served   chan error
+
+	tenants, sanctions *folder
+	watcher            sync.WaitGroup
+	stopWatching       context.CancelFunc
 }
 
 // Start opens the data folder and serves. When it returns, the server is ready.
 func Start(ctx context.Context, options Options) (*Server, error) {
-	engine, err := embedded.Open(options.Options)
+	secure, err := options.transport()
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Store: store.New(engine.Platform), Engine: engine, options: options, served: make(chan error, 1)}
-	var listener net.Listener
-	if err = errors.Join(s.loadSanctions(ctx), s.issueCredentials(ctx)); err == nil {
-		listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(options.Listen, "127.0.0.1:0"))
+	s := &Server{options: options, served: make(chan error, 1), tenants: newFolder(options.TenantsDir), sanctions: newFolder(options.SanctionsDir)}
+	if options.TenantsDir != "" {
+		if options.Tenants, err = tenants.LoadDir(options.TenantsDir); err != nil {
+			return nil, err
+		}
 	}
+	if s.Engine, err = embedded.Open(options.Options); err != nil {
+		return nil, err
+	}
+	s.Store = store.New(s.Engine.Platform)
+	listener, err := s.listen(ctx, secure)
 	if err != nil {
-		return nil, errors.Join(err, engine.Close())
+		return nil, errors.Join(err, s.Engine.Close())
+	} else if err := s.run(ctx, options.Tenants); err != nil {
+		return nil, errors.Join(err, listener.Close(), s.Engine.Close())
 	}
-	engine.Run(handlers(s.Store))
 	s.serve(listener)
+	watching, stopWatching := context.WithCancel(context.Background())
+	s.stopWatching = stopWatching
+	s.watcher.Go(func() { s.watch(watching) })
 	return s, nil
+}
+
+// run checks the settings against the data, and starts the handlers.
+func (s *Server) run(ctx context.Context, all []*tenant.Settings) (err error) {
+	for _, settings := range all {
+		if err := s.Store.Enrol(ctx, settings); err != nil {
+			return err
+		}
+	}
+	if err := s.loadFirstSanctions(ctx); err != nil {
+		return err
+	}
+	s.Engine.Run(handlers(s.Store))
+	// This comes after Run, which brings the list of accounts up to date after a crash.
+	if err := lifecycle.Check(ctx, s.Store, all); err != nil {
+		return err
+	}
+	s.Credentials, err = s.issueCredentials(ctx)
+	return err
 }
 
 func handlers(s *store.Store) embedded.Handlers {
@@ -85,7 +129,7 @@ func build[H port.StreamHandler | port.QueueHandler | port.Job](s *store.Store, 
 func (s *Server) serve(listener net.Listener) {
 	requests, endWaits := context.WithCancel(context.Background())
 	routes := api.New(s.Store)
-	s.URL, s.endWaits = "http://"+listener.Addr().String(), endWaits
+	s.endWaits = endWaits
 	s.http = &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/healthz" {
@@ -97,7 +141,7 @@ func (s *Server) serve(listener net.Listener) {
 			routes.ServeHTTP(w, r)
 		}),
 		BaseContext:       func(net.Listener) context.Context { return requests },
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: readFor, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
 		ErrorLog: slog.NewLogLogger(s.Store.Logger.Handler(), slog.LevelWarn),
 	}
 	go func() { s.served <- s.http.Serve(listener) }()
@@ -115,6 +159,8 @@ func (s *Server) Wait(ctx context.Context) error {
 
 // Stop takes no more requests, lets work in flight finish for a few seconds, and closes the folder.
 func (s *Server) Stop() error {
+	s.stopWatching()
+	s.watcher.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), drainFor)
 	defer cancel()
 	defer time.AfterFunc(repliesFor, s.endWaits).Stop()
@@ -125,5 +171,18 @@ func (s *Server) Stop() error {
 	if s.Engine.Drain(ctx) != nil {
 		s.Store.Logger.Info("stopping with work in hand, which goes on at the next start")
 	}
+	if err := s.signTrails(); err != nil {
+		s.Store.Logger.Error("the audit trails were not checkpointed", "error", err)
+	}
 	return errors.Join(err, s.Engine.Close())
+}
+
+func (s *Server) signTrails() error {
+	ctx, cancel := context.WithTimeout(context.Background(), drainFor)
+	defer cancel()
+	now := s.Store.Now()
+	if err := s.Engine.CatchUp(ctx, topology.Archiver); err != nil {
+		return err
+	}
+	return audit.SignAll(ctx, s.Store, now)
 }

@@ -133,13 +133,15 @@ func (e *Engine) open(dir string, disk vfs.FS) (err error) {
 	if p.Master, err = openMasterKey(filepath.Join(keys, "master.key"), noKeys != nil); err != nil {
 		return err
 	}
-	if e.keyring, err = openJournal(filepath.Join(keys, "table"), disk, 2<<20, p.Logger); err != nil {
+	if e.keyring, err = openJournal(filepath.Join(keys, "table"), disk, 2<<20, neverRecycle{}, p.Logger); err != nil {
 		return err
 	}
-	if p.Keys, err = openTable(e.keyring, true); err != nil {
+	keyring, err := openTable(e.keyring, true)
+	if err != nil {
 		return err
 	}
-	if e.journal, err = openJournal(state, disk, 64<<20, p.Logger); err != nil {
+	p.Keys = keyTable{keyring, func() ([]string, error) { return disk.List(filepath.Join(keys, "table")) }}
+	if e.journal, err = openJournal(state, disk, 64<<20, nil, p.Logger); err != nil {
 		return err
 	}
 	if p.Table, err = openTable(e.journal, false); err != nil {

@@ -79,9 +79,9 @@ func (g *group) wait(ctx context.Context) error {
 	}
 }
 
-func openJournal(dir string, fs vfs.FS, memTableBytes uint64, logger *slog.Logger) (*journal, error) {
+func openJournal(dir string, fs vfs.FS, memTableBytes uint64, cleaner pebble.Cleaner, logger *slog.Logger) (*journal, error) {
 	options := &pebble.Options{
-		FS: patientFS{fs}, Logger: pebbleLogger{logger}, FormatMajorVersion: pebble.FormatValueSeparation,
+		FS: patientFS{fs}, Logger: pebbleLogger{logger}, Cleaner: cleaner, FormatMajorVersion: pebble.FormatValueSeparation,
 		MemTableSize: memTableBytes, MemTableStopWritesThreshold: 3, CacheSize: 4 * int64(memTableBytes),
 		L0CompactionThreshold: 4, L0StopWritesThreshold: 64, LBaseMaxBytes: 256 << 20,
 	}
