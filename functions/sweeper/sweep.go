@@ -28,8 +28,12 @@ type sweep struct {
 
 func (s *sweep) run(ctx context.Context) error {
 	now := s.Now()
+	return errors.Join(s.expireDue(ctx, now, store.Active, store.Scheduled), s.unpark(ctx, now), s.retryWebhooks(ctx, now))
+}
+
+func (s *sweep) expireDue(ctx context.Context, now saga.Time, shelves ...store.Shelf) error {
 	var due []port.Key
-	for _, shelf := range []store.Shelf{store.Active, store.Scheduled} {
+	for _, shelf := range shelves {
 		entries, err := s.shards(ctx, store.ShelfRange{Shelf: shelf, UpTo: now.Add(time.Minute), Limit: perShard})
 		if err != nil {
 			return err
@@ -40,7 +44,7 @@ func (s *sweep) run(ctx context.Context) error {
 			}
 		}
 	}
-	return errors.Join(s.expire(ctx, due), s.unpark(ctx, now), s.retryWebhooks(ctx, now))
+	return s.expire(ctx, due)
 }
 
 // shards reads the same range of every shard, oldest transfer first.

@@ -34,6 +34,7 @@ func New(s *store.Store) port.Job {
 		if err != nil {
 			return err
 		}
+		settlePlatform(ctx, s)
 		if s.OneProcess {
 			pass(ctx, s, counts, tenants, LocalInterval)
 			return nil
@@ -48,6 +49,15 @@ func New(s *store.Store) port.Job {
 				return err
 			}
 		}
+	}
+}
+
+// settlePlatform logs what a crash left owing among the records of no tenant: lists, enrolments, operators' keys.
+func settlePlatform(ctx context.Context, s *store.Store) {
+	platform := sweep{Store: s, settings: &tenant.Settings{ID: store.PlatformTenant}}
+	if err := platform.expireDue(ctx, s.Now(), store.Active); err != nil && ctx.Err() == nil {
+		s.Logger.ErrorContext(ctx, "sweep of the platform's records failed", "error", err)
+		s.Metrics.Count(port.Errors, "", 1)
 	}
 }
 
