@@ -27,6 +27,7 @@ func Checker(s *store.Store) step.Checker {
 	return func(ctx context.Context, settings *tenant.Settings, transfers []*saga.Transfer) ([]saga.Input, error) {
 		// A second screening exists because the lists changed, so it must see the change.
 		freshness := port.Freshness(!slices.ContainsFunc(transfers, rescreening))
+		began := s.Now()
 		lists, err := loader.For(ctx, settings, freshness)
 		answers := make([]saga.Input, len(transfers))
 		if errors.Is(err, watchlist.ErrUnusable) {
@@ -43,7 +44,7 @@ func Checker(s *store.Store) step.Checker {
 		if err = errors.Join(err, s.PreloadKeys(ctx, transfers)); err != nil {
 			return nil, err
 		}
-		batch := screener{Store: s, lists: lists, payers: map[string][]payment.Match{}}
+		batch := screener{Store: s, lists: lists, began: began, payers: map[string][]payment.Match{}}
 		for i, t := range transfers {
 			if answers[i], err = batch.screen(ctx, t, accounts[t.Account]); err != nil {
 				answers[i] = step.Failure(ctx, s, t, "the parties could not be screened", err)
@@ -58,11 +59,12 @@ func rescreening(t *saga.Transfer) bool { return t.Funds == saga.Held }
 type screener struct {
 	*store.Store
 	lists  *watchlist.Lists
+	began  saga.Time                  // just before the lists were read
 	payers map[string][]payment.Match // by account
 }
 
 func (s *screener) screen(ctx context.Context, t *saga.Transfer, account *ledger.Account) (saga.Input, error) {
-	answer := saga.Input{Kind: saga.Checked, Verdict: saga.Pass, ListVersion: s.lists.Version}
+	answer := saga.Input{Kind: saga.Checked, Verdict: saga.Pass, ListVersion: s.lists.Version, At: s.began}
 	details, err := s.Details(ctx, t)
 	if err != nil {
 		return answer, err

@@ -24,7 +24,7 @@ func (r *run) checked() error {
 	// The built-in half of a check that deferred has run by now, and its callback does not repeat these.
 	r.NewPayee = r.NewPayee || in.NewPayee
 	if in.ListVersion != "" {
-		r.ListVersion, r.ScreenedAt = in.ListVersion, r.now
+		r.ListVersion, r.ScreenedAt = in.ListVersion, in.At // not now: the verdict may have waited in the log
 	}
 	if had == Deferred && in.Verdict == Deferred {
 		r.awaitCallbacks(false)

@@ -12,7 +12,7 @@ type Kind uint8
 const (
 	// From the steps. Each names the Step and Round of the command that it answers.
 
-	Checked     Kind = iota + 1 // Verdict, Reason, ListVersion, NewPayee; Until if Deferred
+	Checked     Kind = iota + 1 // Verdict, Reason, ListVersion and At, when it was read; NewPayee; Until if Deferred
 	Failed                      // Reason: the step could not run; retry after a backoff
 	Park                        // Reason: a pause or an open breaker; costs no attempt
 	Requeue                     // the invocation ran out of time before this command; costs no attempt
@@ -64,7 +64,7 @@ type Input struct {
 	Until       Time          `msgpack:"u,omitempty"`
 	Day         int32         `msgpack:"-"`
 	Claim       int           `msgpack:"-"`
-	At          Time          `msgpack:"-"`
+	At          Time          `msgpack:"at,omitempty"`
 	Memory      time.Duration `msgpack:"-"` // how long the gateway remembers a key
 	Reference   string        `msgpack:"-"`
 	Amount      int64         `msgpack:"-"`

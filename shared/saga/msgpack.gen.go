@@ -151,8 +151,8 @@ func (z History) Msgsize() (s int) {
 func (z *Input) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(10)
-	var zb0001Mask uint16 /* 10 bits */
+	zb0001Len := uint32(11)
+	var zb0001Mask uint16 /* 11 bits */
 	_ = zb0001Mask
 	if z.Step == 0 {
 		zb0001Len--
@@ -185,6 +185,10 @@ func (z *Input) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Until == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x200
+	}
+	if z.At == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x400
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -263,6 +267,11 @@ func (z *Input) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "u"
 			o = append(o, 0xa1, 0x75)
 			o = msgp.AppendInt64(o, int64(z.Until))
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "at"
+			o = append(o, 0xa2, 0x61, 0x74)
+			o = msgp.AppendInt64(o, int64(z.At))
 		}
 	}
 	return
@@ -415,6 +424,16 @@ func (z *Input) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.Until = Time(zb0007)
 			}
+		case "at":
+			{
+				var zb0008 int64
+				zb0008, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "At")
+					return
+				}
+				z.At = Time(zb0008)
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -429,7 +448,7 @@ func (z *Input) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Input) Msgsize() (s int) {
-	s = 1 + 2 + msgp.StringPrefixSize + len(z.Transfer) + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + msgp.IntSize + 2 + msgp.Uint8Size + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Reason.Code) + 2 + msgp.StringPrefixSize + len(z.Reason.Detail) + 3 + msgp.BytesPrefixSize + len(z.Note) + 3 + msgp.StringPrefixSize + len(z.ListVersion) + 3 + msgp.BoolSize + 2 + msgp.Int64Size
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Transfer) + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + msgp.IntSize + 2 + msgp.Uint8Size + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Reason.Code) + 2 + msgp.StringPrefixSize + len(z.Reason.Detail) + 3 + msgp.BytesPrefixSize + len(z.Note) + 3 + msgp.StringPrefixSize + len(z.ListVersion) + 3 + msgp.BoolSize + 2 + msgp.Int64Size + 3 + msgp.Int64Size
 	return
 }
 
