@@ -10,7 +10,7 @@ balance holds
 clerk cancels
     refused: the transfer cannot be cancelled while it is under review
 clerk approves
-    refused: whoever submitted a transfer cannot approve it
+    refused: whoever submitted a transfer, or issued the key that did, cannot approve it
 first-reviewer approves
     review RR04, funds held, logged
 first-reviewer approves
