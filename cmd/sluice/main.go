@@ -32,6 +32,7 @@ type commands struct {
 	Tenant tenantCommand `cmd:"" group:"Administer" help:"Add, check, suspend, export and remove tenants."`
 	Audit  auditCommand  `cmd:"" group:"Administer" help:"Export the audit trail."`
 	Keys   keysCommand   `cmd:"" group:"Administer" help:"Manage API keys."`
+	Stats  statsCommand  `cmd:"" group:"Operate" help:"Count and sum transfers, with latencies."`
 	Smoke  smokeCommand  `cmd:"" group:"Operate" help:"Prove that a deployment takes transfers from end to end."`
 
 	Exceptions exceptionsCommand `cmd:"" group:"Mend" help:"List the transfers that need a person."`

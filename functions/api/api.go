@@ -41,6 +41,7 @@ func New(s *store.Store) http.Handler {
 	srv.transferRoutes()
 	srv.reviewRoutes()
 	srv.screeningRoutes()
+	srv.statisticsRoutes()
 	srv.eventRoutes()
 	srv.webhookRoutes()
 	srv.keyRoutes()

@@ -1,4 +1,4 @@
-// Package statistics keeps the read models that are built from the log.
+// Package statistics keeps the read models that are built from the log: totals, lists and the event feed.
 package statistics
 
 import (
@@ -10,6 +10,7 @@ import (
 	"sluice/shared/index"
 	"sluice/shared/port"
 	"sluice/shared/saga"
+	"sluice/shared/stats"
 	"sluice/shared/store"
 	"sluice/shared/topology"
 )
@@ -58,6 +59,7 @@ func New(s *store.Store) port.StreamHandler {
 			}
 			return nil
 		})
+		counted := make([]stats.Fact, 0, len(transfers))
 		for _, n := range transfers {
 			t, err := n.decoded, error(nil)
 			if t == nil {
@@ -65,11 +67,12 @@ func New(s *store.Store) port.StreamHandler {
 			}
 			if err == nil {
 				lists.Transfer(t, n.opened)
+				counted = append(counted, stats.Fact{Transfer: t, Version: n.fact.Version})
 			} else if err := s.Quarantine(ctx, topology.Statistics, event.Encode(n.tenant, n.frame), err); err != nil {
 				return 0, err
 			}
 		}
-		if err := errors.Join(lists.Flush(ctx, s.Table), events.Flush(ctx, s)); err != nil {
+		if err := errors.Join(lists.Flush(ctx, s.Table), events.Flush(ctx, s), stats.Count(ctx, s, counted)); err != nil {
 			return 0, err
 		}
 		return done, readErr
