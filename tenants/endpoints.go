@@ -18,7 +18,7 @@ var (
 	checkSteps = []string{topology.Entitlements, topology.Limits, topology.Sanctions, topology.Fraud}
 	protocols  = []string{"json", "iso20022"}
 
-	secretName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,63}$`)
+	bic = regexp.MustCompile(`^[A-Z0-9]{4}[A-Z]{2}[A-Z0-9]{2}([A-Z0-9]{3})?$`)
 	// pastedSecret matches what would pass for a name: a long unbroken run, a UUID, or a well-known token prefix.
 	pastedSecret    = regexp.MustCompile(`[a-z0-9]{28}|[0-9a-f]{16}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-|^(xox[a-z]|glpat)-`)
 	secretParameter = regexp.MustCompile(`(?i)(key|token|secret|password|passwd|signature|credentials?|^auth|^sig|^pwd|^code)$`)
@@ -34,6 +34,10 @@ func (f *file) checkEndpoints() {
 		f.checkBase("gateway", &g.Endpoint)
 		f.oneOf("gateway.protocol", &g.Protocol, protocols...)
 		f.lasts("gateway.key_memory", g.KeyMemory, time.Second, century)
+		f.checkSecretName("gateway.callback_secret", g.CallbackSecret)
+		if g.BIC = strings.ToUpper(g.BIC); f.has("gateway.bic") && !bic.MatchString(g.BIC) {
+			f.report("gateway.bic", "is not a BIC: use 8 or 11 letters and digits, as in EXMPDEFFXXX")
+		}
 	} else if s.Mode == tenant.Live {
 		f.report("mode", `a live tenant needs a gateway: add gateway: {url: "https://..."}`)
 	}
@@ -45,6 +49,7 @@ func (f *file) checkEndpoints() {
 		f.knownKey("checks", step, checkSteps)
 		f.checkEndpoint(path, &check.Endpoint)
 		f.lasts(path+".deadline", check.Deadline, time.Second, century)
+		f.checkSecretName(path+".callback_secret", check.CallbackSecret)
 	}
 }
 
@@ -111,7 +116,7 @@ func isLoopback(host string) bool {
 }
 
 func (f *file) checkSecretName(path, name string) {
-	if f.has(path) && (!secretName.MatchString(name) || pastedSecret.MatchString(name)) {
+	if f.has(path) && (!tenant.SecretName.MatchString(name) || pastedSecret.MatchString(name)) {
 		f.report(path, "must be the name of a secret, never the secret itself: "+
 			"use up to 64 lower-case letters, digits and hyphens, as in gateway-token")
 	}

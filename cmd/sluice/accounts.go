@@ -20,6 +20,9 @@ type accountsCommand struct {
 const accountHeading = "ID HOLDER STATUS AVAILABLE HELD"
 
 func accountRow(a api.Account) []string {
+	if !a.HasBalances() {
+		return []string{a.ID, a.Name, string(a.Status), "in the tenant's ledger"}
+	}
 	return []string{a.ID, a.Name, string(a.Status), money.Format(a.Available, a.Currency), money.Format(a.Held, a.Currency)}
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -66,20 +67,43 @@ type NewAccount struct {
 type Account struct {
 	NewAccount
 	Status    ledger.State `json:"status" enum:"active,frozen,closed"`
-	Available int64        `json:"available"`
-	Held      int64        `json:"held"`
-	Blocked   int64        `json:"blocked" doc:"Frozen in review, and no part of the balance."`
+	Available int64        `json:"available" required:"false"`
+	Held      int64        `json:"held" required:"false"`
+	Blocked   int64        `json:"blocked" required:"false" doc:"Frozen in review, and no part of the balance."`
 	CreatedAt time.Time    `json:"created_at"`
 	Erased    bool         `json:"erased,omitempty"`
+
+	OutsideLedger bool `json:"outside_ledger,omitempty" doc:"The tenant's own ledger keeps the money. Available, held and blocked are left out, unless some remains from before it was connected."`
+}
+
+// HasBalances is false where only the tenant's own ledger knows them.
+func (a Account) HasBalances() bool { return !a.OutsideLedger || a.Available+a.Held+a.Blocked != 0 }
+
+// MarshalJSON leaves out balances that Sluice does not know, since zeros would mislead.
+func (a Account) MarshalJSON() ([]byte, error) {
+	type fields Account
+	if a.HasBalances() {
+		return json.Marshal(fields(a))
+	}
+	return json.Marshal(struct {
+		fields
+		Available *int64 `json:"available,omitempty"`
+		Held      *int64 `json:"held,omitempty"`
+		Blocked   *int64 `json:"blocked,omitempty"`
+	}{fields: fields(a)})
 }
 
 func (s *server) accountView(ctx context.Context, a *ledger.Account) (Account, error) {
+	settings, err := s.Tenants.Get(ctx, a.Tenant)
+	if err != nil {
+		return Account{}, err
+	}
 	holder, err := s.Holder(ctx, a)
 	mandates, mandatesErr := s.Mandates(ctx, a)
 	view := Account{
 		NewAccount: NewAccount{a.ID, holder.Name, a.Currency, holder.IBAN, holder.BirthDate, holder.Country, AccountRules{Mandates: mandates}},
 		Status:     a.State, Available: a.Position.Available, Held: a.Position.Held, Blocked: a.Position.Blocked,
-		CreatedAt: a.CreatedAt.UTC(), Erased: errors.Is(err, vault.ErrErased),
+		CreatedAt: a.CreatedAt.UTC(), Erased: errors.Is(err, vault.ErrErased), OutsideLedger: settings.Ledger != nil,
 	}
 	for _, limit := range a.Limits {
 		view.Limits = append(view.Limits, Limit(limit))

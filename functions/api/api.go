@@ -40,6 +40,8 @@ func New(s *store.Store) http.Handler {
 	srv.movementRoutes()
 	srv.transferRoutes()
 	srv.reviewRoutes()
+	srv.callbackRoutes()
+	srv.secretRoutes()
 	srv.screeningRoutes()
 	srv.statisticsRoutes()
 	srv.eventRoutes()

@@ -31,7 +31,7 @@ func New(s *store.Store) port.QueueHandler {
 		p := payer{Store: s, batch: batch, client: clients.For(batch.Settings, topology.Gateway)}
 		switch settings := batch.Settings; {
 		case p.client != nil:
-			p.connector = gateway.HTTP{Client: p.client, Format: gateway.JSON{}}
+			p.connector = gateway.HTTP{Client: p.client, Format: gateway.FormatOf(settings.Gateway)}
 			p.timeout, p.memory = settings.Gateway.Timeout.D(), settings.Gateway.KeyMemory.D()
 		case settings.Mode == tenant.Sandbox:
 			p.connector, p.memory = gateway.Simulator{}, saga.MaxPending

@@ -4,11 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"sluice/shared/outbound"
 	"sluice/shared/saga"
+	"sluice/shared/tenant"
 )
 
 // Status is the JSON protocol's reply.
@@ -35,6 +35,14 @@ func (s Status) Answer() Answer {
 type Format interface {
 	Encode(p Payment) (contentType string, body []byte, err error)
 	Decode(p Payment, body []byte) Answer
+}
+
+// FormatOf is the format that a tenant's file names.
+func FormatOf(settings *tenant.Gateway) Format {
+	if settings.Protocol == tenant.ISO20022 {
+		return ISO20022{BIC: settings.BIC}
+	}
+	return JSON{}
 }
 
 // JSON is the default Format.
@@ -69,7 +77,7 @@ func (g HTTP) Pay(ctx context.Context, p Payment) Answer {
 	})
 	switch {
 	case errors.Is(err, outbound.ErrNotSent):
-		return Answer{Kind: saga.NotTaken, Reason: "the gateway cannot be reached"}
+		return Answer{Kind: saga.NotTaken, Reason: outbound.Trouble("the gateway", reply, err)}
 	case err == nil && reply.Status == http.StatusTooManyRequests:
 		return Answer{Kind: saga.NotTaken, Reason: "the gateway answered 429"}
 	}
@@ -85,11 +93,8 @@ func (g HTTP) Ask(ctx context.Context, p Payment) Answer {
 }
 
 func (g HTTP) read(p Payment, reply outbound.Reply, err error) Answer {
-	switch {
-	case err != nil:
-		return Answer{Kind: saga.Unknown, Reason: "the gateway did not answer"}
-	case reply.Status != http.StatusOK:
-		return Answer{Kind: saga.Unknown, Reason: fmt.Sprint("the gateway answered ", reply.Status)}
+	if err != nil || reply.Status != http.StatusOK {
+		return Answer{Kind: saga.Unknown, Reason: outbound.Trouble("the gateway", reply, err)}
 	}
 	return g.Format.Decode(p, reply.Body)
 }

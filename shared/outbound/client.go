@@ -10,12 +10,13 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
+	"net/http/httptrace"
 	"reflect"
+	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
+	"sluice/shared/port"
 	"sluice/shared/store"
 	"sluice/shared/tenant"
 )
@@ -51,25 +52,36 @@ func (c *Clients) For(settings *tenant.Settings, function string) *Client {
 	key := [2]string{settings.ID, function}
 	client := c.clients[key]
 	if client == nil || cap(client.slots) != slots || !reflect.DeepEqual(client.Endpoint, *endpoint) {
-		client = &Client{Endpoint: *endpoint, store: c.store, slots: make(chan struct{}, slots), transport: c.store.Outside}
-		if client.transport == nil {
-			transport := http.DefaultTransport.(*http.Transport).Clone()
-			transport.MaxIdleConnsPerHost, transport.MaxIdleConns = slots, slots
-			client.transport = transport
-		}
+		client = New(*endpoint, slots, Environment{Clock: c.store.Clock, Transport: c.store.Outside, Secrets: StoredSecrets(c.store, settings.ID)})
 		c.clients[key] = client
 	}
 	return client
 }
 
+// Environment is what a client needs of its process. The zero value is the real clock and network, and no secrets.
+type Environment struct {
+	Clock     port.Clock
+	Transport http.RoundTripper // in place of the network, and so of TLS
+	Secrets   Secrets
+}
+
 // Client calls one service.
 type Client struct {
-	Endpoint  tenant.Endpoint
-	store     *store.Store
-	transport http.RoundTripper
-	slots     chan struct{}
-	breaker   Breaker
-	latency   atomic.Int64 // a moving average
+	Endpoint tenant.Endpoint
+	env      Environment
+	slots    chan struct{}
+	breaker  breaker
+	latency  atomic.Int64 // a moving average
+	session  atomic.Pointer[session]
+	renewing sync.Mutex
+}
+
+// New makes a client that Each and Work hold to so many calls at once.
+func New(endpoint tenant.Endpoint, slots int, env Environment) *Client {
+	if env.Clock == nil {
+		env.Clock = port.SystemClock{}
+	}
+	return &Client{Endpoint: endpoint, env: env, slots: make(chan struct{}, slots)}
 }
 
 // Request is a call. Path is added to the endpoint's URL.
@@ -86,11 +98,11 @@ type Reply struct {
 	Body   []byte
 }
 
-// Do makes one call, once: it follows no redirect and repeats nothing.
+// Do makes one call, once: it follows no redirect, and repeats only what was refused for stale credentials.
 func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
-	began := c.store.Clock.Now()
-	reply, err := c.roundTrip(ctx, r)
-	now := c.store.Clock.Now()
+	began := c.env.Clock.Now()
+	reply, err := c.authenticated(ctx, r)
+	now := c.env.Clock.Now()
 	c.breaker.Record(now, err == nil && reply.Status < http.StatusInternalServerError && reply.Status != http.StatusTooManyRequests)
 	// A rise counts at once, since being too hopeful wastes claims.
 	took := int64(now.Sub(began))
@@ -98,16 +110,43 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 	return reply, err
 }
 
-func (c *Client) roundTrip(ctx context.Context, r Request) (Reply, error) {
+func (c *Client) authenticated(ctx context.Context, r Request) (Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.Endpoint.Timeout.D())
 	defer cancel()
-	target, err := url.JoinPath(c.Endpoint.URL, r.Path)
+	current, err := c.currentSession(ctx, nil)
 	if err != nil {
-		return Reply{}, fmt.Errorf("%w: %w", ErrNotSent, err)
+		return Reply{}, notSent(err)
 	}
+	reply, err := c.roundTrip(ctx, current, r)
+	refused := err == nil && reply.Status == http.StatusUnauthorized || errors.Is(err, ErrNotSent)
+	if !refused || c.Endpoint.Auth == nil || ctx.Err() != nil {
+		return reply, err
+	}
+	if err != nil && c.Endpoint.Auth.CA+c.Endpoint.Auth.ClientCert == "" {
+		return reply, err // no secret bears on making a connection
+	}
+	renewed, renewErr := c.currentSession(ctx, current)
+	if renewErr != nil || renewed.authorization == current.authorization && renewed.tlsSecrets == current.tlsSecrets {
+		return reply, err
+	}
+	return c.roundTrip(ctx, renewed, r)
+}
+
+func notSent(cause error) error { return fmt.Errorf("%w: %w", ErrNotSent, cause) }
+
+func (c *Client) roundTrip(ctx context.Context, s *session, r Request) (Reply, error) {
+	target := c.Endpoint.URL
+	if r.Path != "" {
+		target += "/" + r.Path
+	}
+	var sought, connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { sought.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
 	request, err := http.NewRequestWithContext(ctx, r.Method, target, bytes.NewReader(r.Body))
 	if err != nil {
-		return Reply{}, fmt.Errorf("%w: %w", ErrNotSent, err)
+		return Reply{}, notSent(errors.New("the URL is malformed"))
 	}
 	if r.Body != nil {
 		request.Header.Set("Content-Type", r.ContentType)
@@ -117,9 +156,12 @@ func (c *Client) roundTrip(ctx context.Context, r Request) (Reply, error) {
 	if r.IdempotencyKey != "" {
 		request.Header.Set("Idempotency-Key", r.IdempotencyKey)
 	}
-	response, err := c.transport.RoundTrip(request)
-	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
-		return Reply{}, fmt.Errorf("%w: %w", ErrNotSent, err)
+	if s.authorization != "" {
+		request.Header.Set("Authorization", s.authorization)
+	}
+	response, err := s.transport.RoundTrip(request)
+	if err != nil && (sought.Load() && !connected.Load() || turnedAway(err)) {
+		return Reply{}, notSent(err)
 	} else if err != nil {
 		return Reply{}, err
 	}
@@ -128,47 +170,19 @@ func (c *Client) roundTrip(ctx context.Context, r Request) (Reply, error) {
 	return Reply{response.StatusCode, body}, err
 }
 
-const (
-	// waveTime is about how long the last call of a wave should wait for its turn.
-	waveTime = 500 * time.Millisecond
-	maxDepth = 10
-)
-
-// Wave is how many calls to prepare now: zero while the breaker is open, one to probe it,
-// and otherwise as many as can start soon.
-func (c *Client) Wave() int {
-	switch c.breaker.admit(c.store.Clock.Now()) {
-	case open:
-		return 0
-	case probing:
-		return 1
-	}
-	depth := 1
-	if latency := c.latency.Load(); latency > 0 {
-		depth = int(max(1, min(maxDepth, int64(waveTime)/latency)))
-	}
-	return max(1, cap(c.slots)-len(c.slots)) * depth
+// turnedAway knows a failed dial, and a refused client certificate, of which TLS 1.3 tells only after the handshake.
+func turnedAway(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && (failure.Op == "dial" || failure.Op == "remote error" && strings.Contains(failure.Err.Error(), "certificate"))
 }
 
-// Each runs call for 0 to n-1, as many at once as the tenant's cap allows, and waits for them.
-// Those that get no turn before ctx ends are not run.
-func (c *Client) Each(ctx context.Context, n int, call func(i int)) {
-	var running sync.WaitGroup
-	defer running.Wait()
-	for i := range n {
-		select {
-		case c.slots <- struct{}{}:
-		case <-ctx.Done():
-			return
-		}
-		run := func() {
-			defer func() { <-c.slots }()
-			call(i)
-		}
-		if i == n-1 || cap(c.slots) == 1 {
-			run()
-		} else {
-			running.Go(run)
-		}
+// Trouble says why a call gave no usable answer, in words that hold no secret and nothing of the reply's body.
+func Trouble(service string, reply Reply, err error) string {
+	switch {
+	case errors.Is(err, ErrNotSent):
+		return fmt.Sprintf("%s cannot be reached: %.200s", service, strings.TrimPrefix(err.Error(), ErrNotSent.Error()+": "))
+	case err != nil:
+		return service + " did not answer"
 	}
+	return fmt.Sprint(service, " answered ", reply.Status)
 }

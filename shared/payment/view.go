@@ -51,7 +51,7 @@ func Show(t *saga.Transfer, details Details, reviewer bool) Transfer {
 	case saga.Scheduled, saga.Pending, saga.Submitted, saga.Settled:
 		reason = saga.Reason{}
 	}
-	if !reviewer && NeutralCode(reason.Code) != reason.Code {
+	if !reviewer && (NeutralCode(reason.Code) != reason.Code || t.RefusedInConfidence()) {
 		reason = saga.Reason{Code: saga.CodeNeutral, Detail: "no reason is given"}
 	}
 	if !reason.IsZero() {
@@ -94,6 +94,9 @@ func Timeline(t *saga.Transfer, reviewer bool) (events []Event) {
 		}
 		if !reviewer {
 			view.Detail = NeutralCode(view.Detail)
+			if e.What == saga.WasRejected && t.RefusedInConfidence() {
+				view.Detail = saga.CodeNeutral
+			}
 		}
 		events, last = append(events, view), e.At
 	}

@@ -17,39 +17,34 @@ func (r *run) checked() error {
 		return ErrUnknownInput
 	}
 	// A late answer is as good as a prompt one, so this takes it even while resting or stalled.
-	had := r.Verdicts[in.Step]
-	if r.Stage != StageChecking || in.Round < r.Since || had != Unanswered && had != Deferred {
+	if r.Stage != StageChecking || in.Round < r.Since || r.Verdicts[in.Step] != Unanswered {
 		return nil
 	}
-	// The built-in half of a check that deferred has run by now, and its callback does not repeat these.
 	r.NewPayee = r.NewPayee || in.NewPayee
 	if in.ListVersion != "" {
 		r.ListVersion, r.ScreenedAt = in.ListVersion, in.At // not now: the verdict may have waited in the log
 	}
-	if had == Deferred && in.Verdict == Deferred {
-		r.awaitCallbacks(false)
-		return nil
-	}
-	r.Verdicts[in.Step] = in.Verdict
-	r.note(verdictEvents[in.Verdict], in.Step, in.Reason.Code)
-	if in.Verdict == Refuse && slices.Index(r.Verdicts[:], Refuse) == int(in.Step) {
-		r.Reason = in.Reason
-	}
-	if in.Verdict == Deferred {
-		r.CallbackBy = max(r.CallbackBy, in.Until)
-	}
-	r.join(had == Deferred)
+	r.rule(r.withCallback())
 	return nil
 }
 
+// rule records a check's verdict.
+func (r *run) rule(verdict Verdict, reason Reason) {
+	step := r.in.Step
+	r.Verdicts[step] = verdict
+	r.note(verdictEvents[verdict], step, reason.Code)
+	if verdict == Refuse && slices.Index(r.Verdicts[:], Refuse) == int(step) {
+		r.Reason = reason
+	}
+	r.join()
+}
+
 // join goes on once the answers allow. A refusal waits only for the checks that are reported before it.
-func (r *run) join(calledBack bool) {
-	// A callback is not sent again, so it must outlive the table.
-	r.fx.Fact = r.fx.Fact || calledBack
+func (r *run) join() {
 	for _, verdict := range r.Verdicts {
 		switch verdict {
 		case Unanswered, Deferred:
-			r.awaitCallbacks(true)
+			r.awaitCallbacks()
 			return
 		case Refuse:
 			r.endUnpaid(Rejected, r.Reason)
@@ -63,12 +58,9 @@ func (r *run) join(calledBack bool) {
 	r.enter(StageHolding)
 }
 
-// awaitCallbacks rests until the callbacks' deadline once every check has at least deferred.
-func (r *run) awaitCallbacks(changed bool) {
-	if slices.Contains(r.Verdicts[:], Unanswered) || r.IsStalled() || r.Resting && !changed {
-		return
-	}
-	r.restUntil(max(r.CallbackBy, r.now.Add(backoff(r.Attempts+1))))
+// RefusedInConfidence reports that the reason is the sanctions or the fraud check's, whatever its code.
+func (t *Transfer) RefusedInConfidence() bool {
+	return t.Outcome == Rejected && slices.Index(t.Verdicts[:], Refuse) >= int(Sanctions)
 }
 
 func (r *run) holding() {
@@ -133,7 +125,7 @@ func (r *run) rescreen() {
 	if !r.Awaits(Gateway, r.in.Round) || r.InDoubt() {
 		return
 	}
-	r.Verdicts[Sanctions] = Unanswered
+	r.Verdicts[Sanctions], r.ListVersion = Unanswered, "" // an outside check that has taken over names no version
 	r.note(WasRescreened, Sanctions, "")
 	r.enter(StageChecking)
 }

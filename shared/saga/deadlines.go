@@ -78,10 +78,14 @@ func (r *run) expired() {
 		r.enter(StageChecking)
 		return
 	}
+	if r.overdueCallback() || r.awaitCallbacks() {
+		return
+	}
 	step := r.Waiting()[0]
+	if r.Stage == StageChecking {
+		step = Step(slices.Index(r.Verdicts[:], Unanswered))
+	}
 	switch {
-	case r.Stage == StageChecking && r.Verdicts[step] == Deferred && r.now >= r.CallbackBy:
-		r.overdueCallback(step)
 	case r.Resting:
 		r.dispatch()
 	case r.in.Backlog:
@@ -101,17 +105,6 @@ func (r *run) expired() {
 	}
 }
 
-// overdueCallback stalls: silence never passes. A replay asks the check again.
-func (r *run) overdueCallback(step Step) {
-	for i := range r.Verdicts {
-		if r.Verdicts[i] == Deferred {
-			r.Verdicts[i] = Unanswered
-		}
-	}
-	r.Resting = true
-	r.stall(step, Reason{CauseSilent, "the " + step.String() + " check did not call back in time"})
-}
-
 func (r *run) unpark() {
 	if r.Parked {
 		r.dispatch()
@@ -129,7 +122,7 @@ func (r *run) restored() {
 	}
 	// Past any round that the lost table reached, so that queues do not drop the commands as repeats.
 	r.Round += 1000
-	if !r.IsStalled() && !(r.Resting && slices.Contains(r.Verdicts[:], Deferred)) {
+	if !r.IsStalled() {
 		r.Parked = false
 		r.restUntil(r.now)
 	}

@@ -142,7 +142,7 @@ func (r *run) returned() error {
 		if amount != 0 && amount != r.ReturnedAmount {
 			return &Refusal{Why: "the transfer was already returned, with another amount"}
 		}
-	case r.Outcome != Settled:
+	case r.decided() != Settled: // an outside ledger may not have captured it yet
 		return &Refusal{Why: "only a settled transfer can be returned"}
 	case amount < 0 || amount > r.Amount:
 		return &Refusal{Why: "a return cannot exceed the transfer's amount"}

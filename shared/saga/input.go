@@ -12,7 +12,7 @@ type Kind uint8
 const (
 	// From the steps. Each names the Step and Round of the command that it answers.
 
-	Checked     Kind = iota + 1 // Verdict, Reason, ListVersion and At, when it was read; NewPayee; Until if Deferred
+	Checked     Kind = iota + 1 // Verdict, Reason, ListVersion and At, when it was read; NewPayee; Until and Flagged if Deferred
 	Failed                      // Reason: the step could not run; retry after a backoff
 	Park                        // Reason: a pause or an open breaker; costs no attempt
 	Requeue                     // the invocation ran out of time before this command; costs no attempt
@@ -48,6 +48,10 @@ const (
 	Expired  // Backlog: the deadline passed
 	Unpark   // the pause or outage may be over
 	Restored // the table was rebuilt from the log
+
+	// From an outside check.
+
+	CalledBack // Step, Round, Verdict, Reason
 )
 
 // Input is something that happened to a transfer. Inputs arrive late, twice and in any order.
@@ -59,6 +63,8 @@ type Input struct {
 	Verdict     Verdict       `msgpack:"v,omitempty"`
 	Reason      Reason        `msgpack:"j,omitzero"`
 	Note        []byte        `msgpack:"no,omitempty"` // sealed; kept if the input changes the transfer
+	OutsideNote []byte        `msgpack:"on,omitempty"` // as Note, from an outside check that ran beside the built-in one
+	Flagged     bool          `msgpack:"fl,omitempty"` // the built-in half of a deferred check asks for review
 	ListVersion string        `msgpack:"lv,omitempty"`
 	NewPayee    bool          `msgpack:"np,omitempty"`
 	Until       Time          `msgpack:"u,omitempty"`

@@ -12,7 +12,7 @@ func (r *run) cancel() error {
 		return &Refusal{Why: "the transfer is already " + string(decided)}
 	case r.Claims > 0:
 		return &Refusal{Why: "the transfer has gone to the gateway"}
-	case r.Verdicts[Sanctions] == Review:
+	case r.Verdicts[Sanctions] == Review || r.half(Sanctions).Verdict == Review:
 		// The wording must not tip anyone off.
 		return &Refusal{Why: "the transfer cannot be cancelled while it is under review"}
 	default:

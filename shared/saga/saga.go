@@ -1,5 +1,7 @@
 package saga
 
+import "slices"
+
 // maxNotes keeps the newest sealed notes, so that the item stays far below the table's limit.
 const maxNotes = 32
 
@@ -34,6 +36,8 @@ func (t *Transfer) Apply(in *Input, now Time) (Effects, error) {
 	switch in.Kind {
 	case Checked:
 		err = r.checked()
+	case CalledBack:
+		err = r.calledBack()
 	case Failed, Park, Requeue:
 		r.delayed()
 	case Hold, HoldPlaced, HoldRefused:
@@ -69,8 +73,10 @@ func (t *Transfer) Apply(in *Input, now Time) (Effects, error) {
 	default:
 		err = ErrUnknownInput
 	}
-	if r.fx.Changed && len(in.Note) > 0 {
-		t.Notes = append(t.Notes[max(0, len(t.Notes)-maxNotes+1):], in.Note)
+	for _, note := range [...][]byte{in.Note, in.OutsideNote} {
+		if r.fx.Changed && len(note) > 0 {
+			t.Notes = append(t.Notes[max(0, len(t.Notes)-maxNotes+1):], note)
+		}
 	}
 	return r.fx, err
 }
@@ -80,7 +86,11 @@ func (t *Transfer) Commands() []Step {
 	if t.Resting {
 		return nil
 	}
-	return t.Waiting()
+	steps := t.Waiting()
+	if len(t.Halves) > 0 { // a deferred check is not asked again
+		steps = slices.DeleteFunc(steps, func(step Step) bool { return !t.Awaits(step, t.Round) })
+	}
+	return steps
 }
 
 // Waiting lists the steps that the current stage needs.
@@ -114,7 +124,7 @@ func (t *Transfer) Awaits(step Step, round int) bool {
 	case Gateway:
 		return t.Stage == StagePaying
 	}
-	return t.Stage == StageChecking && (t.Verdicts[step] == Unanswered || t.Verdicts[step] == Deferred)
+	return t.Stage == StageChecking && t.Verdicts[step] == Unanswered
 }
 
 // Checked reports whether any check has answered, which proves that the acceptance reached the log.
@@ -133,7 +143,7 @@ func (r *run) fact(what Happening, step Step, detail string) {
 
 // enter moves to a stage with a clean slate, and commands its steps if it has any.
 func (r *run) enter(stage Stage) {
-	r.Stage, r.Attempts, r.Waits, r.Parked, r.Resting = stage, 0, 0, false, false
+	r.Stage, r.Attempts, r.Waits, r.Parked, r.Resting, r.Halves = stage, 0, 0, false, false, nil
 	if r.Stall.Code != CauseContradiction {
 		r.Stall = Reason{}
 	}

@@ -165,7 +165,7 @@ type Transfer struct {
 	NewPayee    bool               `msgpack:"np,omitempty"`
 	ListVersion string             `msgpack:"lv,omitempty"` // of the sanctions lists it was screened against
 	ScreenedAt  Time               `msgpack:"sa,omitempty"`
-	CallbackBy  Time               `msgpack:"cb,omitempty"` // when a deferred check's answer is overdue
+	Halves      []Half             `msgpack:"hv,omitempty"` // of outside checks that answer by callback
 	Approvers   []string           `msgpack:"ap,omitempty"`
 	Notes       [][]byte           `msgpack:"no,omitempty"` // sealed evidence and remarks
 

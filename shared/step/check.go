@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"sluice/shared/outbound"
 	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/store"
@@ -23,10 +24,15 @@ func Verdict(refusal saga.Reason) saga.Input {
 
 // Check makes the handler of one of the four checks. Verdicts go through the log, where the orchestrator joins them.
 func Check(s *store.Store, step saga.Step, builtIn Checker) port.QueueHandler {
+	clients := outbound.NewClients(s)
 	return Handler(s, step, func(ctx context.Context, batch *Batch) error {
 		commands, transfers := snapshots(batch)
 		if len(transfers) == 0 {
 			return nil
+		}
+		if client := clients.For(batch.Settings, step.String()); client != nil {
+			check := outsideCheck{s, batch, client, batch.Settings.Checks[step.String()], commands, transfers}
+			return check.run(ctx, builtIn)
 		}
 		answers, err := builtIn(ctx, batch.Settings, transfers)
 		if err != nil {

@@ -35,6 +35,7 @@ func (s *Settings) Complete() (err error) {
 		g.Timeout = cmp.Or(g.Timeout, defaultTimeout)
 		g.Protocol = cmp.Or(g.Protocol, "json")
 		g.KeyMemory = cmp.Or(g.KeyMemory, day)
+		g.CallbackSecret = cmp.Or(g.CallbackSecret, DefaultCallbackSecret)
 	}
 	if s.Ledger != nil {
 		s.Ledger.Timeout = cmp.Or(s.Ledger.Timeout, defaultTimeout)
@@ -42,6 +43,7 @@ func (s *Settings) Complete() (err error) {
 	for name, check := range s.Checks {
 		check.Timeout = cmp.Or(check.Timeout, defaultTimeout)
 		check.Deadline = cmp.Or(check.Deadline, Duration(time.Hour))
+		check.CallbackSecret = cmp.Or(check.CallbackSecret, DefaultCallbackSecret)
 		s.Checks[name] = check
 	}
 	s.zone, err = time.LoadLocation(s.TimeZone)

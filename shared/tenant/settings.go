@@ -22,6 +22,12 @@ const (
 	Pooled    = "pooled"
 )
 
+// ISO20022 is the Gateway.Protocol of pacs messages.
+const ISO20022 = "iso20022"
+
+// DefaultCallbackSecret names the secret that signs the callbacks of a service that names no other.
+const DefaultCallbackSecret = "callback"
+
 // Channels and Rails are the values that a transfer may name.
 var (
 	Channels = []string{"api", "mobile", "web", "branch", "file"}
@@ -111,16 +117,19 @@ type OAuth struct {
 
 // Gateway is the tenant's payment gateway.
 type Gateway struct {
-	Endpoint  `json:",inline"`
-	Protocol  string   `json:"protocol,omitempty"`   // json or iso20022
-	KeyMemory Duration `json:"key_memory,omitempty"` // how long it drops repeats of an idempotency key
+	Endpoint       `json:",inline"`
+	Protocol       string   `json:"protocol,omitempty"`        // json or iso20022
+	KeyMemory      Duration `json:"key_memory,omitempty"`      // how long it drops repeats of an idempotency key
+	BIC            string   `json:"bic,omitempty"`             // of the tenant's bank, the debtor's agent in a pacs.008
+	CallbackSecret string   `json:"callback_secret,omitempty"` // names the secret that signs its callbacks
 }
 
 // Check is an outside service for one of the four checks.
 type Check struct {
-	Endpoint `json:",inline"`
-	Instead  bool     `json:"instead,omitempty"`  // replaces the built-in check rather than adding to it
-	Deadline Duration `json:"deadline,omitempty"` // for the callback that finishes a pending verdict
+	Endpoint       `json:",inline"`
+	Instead        bool     `json:"instead,omitempty"`         // replaces the built-in check rather than adding to it
+	Deadline       Duration `json:"deadline,omitempty"`        // for the callback that finishes a pending verdict
+	CallbackSecret string   `json:"callback_secret,omitempty"` // names the secret that signs its callbacks
 }
 
 // Zone is where the tenant's days and months begin.
