@@ -20,7 +20,6 @@ import (
 const maxSecrets = 100
 
 func (s *server) secretRoutes() {
-	keepers := []access.Role{access.Admin, access.Operator}
 	route(s, spec{id: "list-secrets", route: "GET /v1/secrets", roles: keepers,
 		summary: "List the secrets that are set or that the tenant's file names, without their values"}, s.listSecrets)
 	route(s, spec{id: "set-secret", route: "PUT /v1/secrets/{name}", roles: keepers,

@@ -70,7 +70,7 @@ type Client struct {
 	Endpoint tenant.Endpoint
 	env      Environment
 	slots    chan struct{}
-	breaker  breaker
+	breaker  Breaker
 	latency  atomic.Int64 // a moving average
 	session  atomic.Pointer[session]
 	renewing sync.Mutex
