@@ -18,6 +18,7 @@ type commands struct {
 
 	Demo demoCommand `cmd:"" group:"Run" help:"Start a throwaway Sluice, run sample transfers, and keep serving."`
 	Up   upCommand   `cmd:"" group:"Run" help:"Serve from a data folder until stopped."`
+	Bank bankCommand `cmd:"" group:"Run" help:"Serve the reference bank: a gateway, a ledger and four checks to connect to."`
 
 	Send     sendCommand     `cmd:"" group:"Pay" help:"Send a transfer and wait for its outcome."`
 	Status   statusCommand   `cmd:"" group:"Pay" help:"Show a transfer and its timeline."`
@@ -32,6 +33,7 @@ type commands struct {
 	Tenant tenantCommand `cmd:"" group:"Administer" help:"Add, check, suspend, export and remove tenants."`
 	Audit  auditCommand  `cmd:"" group:"Administer" help:"Export the audit trail."`
 	Keys   keysCommand   `cmd:"" group:"Administer" help:"Manage API keys."`
+	Secret secretCommand `cmd:"" group:"Administer" help:"Store the secrets that a tenant's file names."`
 	Stats  statsCommand  `cmd:"" group:"Operate" help:"Count and sum transfers, with latencies."`
 	Smoke  smokeCommand  `cmd:"" group:"Operate" help:"Prove that a deployment takes transfers from end to end."`
 

@@ -116,12 +116,23 @@ const (
 	maxKeyOverlap     = 30 * defaultKeyOverlap
 )
 
-func (s *server) rotate(ctx context.Context, c *caller, id string, rotation *KeyRotation) (*reply[APIKey], error) {
+func overlapOf(written string) (time.Duration, error) {
 	overlap := tenant.Duration(defaultKeyOverlap)
-	if rotation != nil && rotation.Overlap != "" && (overlap.UnmarshalText([]byte(rotation.Overlap)) != nil || overlap.D() > maxKeyOverlap) {
-		return nil, fieldProblem(http.StatusUnprocessableEntity, "body.overlap", "write a duration from 0s to 30d, such as 24h")
+	if written != "" && (overlap.UnmarshalText([]byte(written)) != nil || overlap.D() > maxKeyOverlap) {
+		return 0, fieldProblem(http.StatusUnprocessableEntity, "body.overlap", "write a duration from 0s to 30d, such as 24h")
 	}
-	return s.showKey(access.Rotate(ctx, s.Store, c.settings, c.key, id, overlap.D()))
+	return overlap.D(), nil
+}
+
+func (s *server) rotate(ctx context.Context, c *caller, id string, rotation *KeyRotation) (*reply[APIKey], error) {
+	if rotation == nil {
+		rotation = &KeyRotation{}
+	}
+	overlap, err := overlapOf(rotation.Overlap)
+	if err != nil {
+		return nil, err
+	}
+	return s.showKey(access.Rotate(ctx, s.Store, c.settings, c.key, id, overlap))
 }
 
 func (s *server) rotateOwnKey(ctx context.Context, c *caller, in *struct{ Body *KeyRotation }) (*reply[APIKey], error) {

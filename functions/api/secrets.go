@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"sluice/shared/access"
 	"sluice/shared/bank"
 	"sluice/shared/payment"
 	"sluice/shared/port"
@@ -35,9 +34,9 @@ type SecretName struct {
 
 // NewSecret is the request to store a secret.
 type NewSecret struct {
-	Value          string `json:"value,omitempty" maxLength:"32768" doc:"Space around it is dropped."`
-	Generate       bool   `json:"generate,omitempty" doc:"In place of value: make a secret that signs callbacks, and show it this once."`
-	OverlapSeconds *int   `json:"overlap_seconds,omitempty" minimum:"0" maximum:"604800" doc:"How long callbacks signed with the old value are still taken. Omitted: an hour."`
+	Value    string `json:"value,omitempty" maxLength:"32768" doc:"Space around it is dropped."`
+	Generate bool   `json:"generate,omitempty" doc:"In place of value: make a secret that signs callbacks, and show it this once."`
+	Overlap  string `json:"overlap,omitempty" maxLength:"32" example:"24h" doc:"How long callbacks signed with the old value are still taken, up to 30d. Default: 24h."`
 }
 
 // Secret is what may be known of a secret.
@@ -114,9 +113,9 @@ func (s *server) setSecret(ctx context.Context, c *caller, in *struct {
 	} else if len(names) >= maxSecrets && !slices.Contains(names, in.Name) {
 		return nil, &saga.Refusal{Why: "a tenant may have 100 secrets: delete one first"}
 	}
-	overlap := time.Hour
-	if in.Body.OverlapSeconds != nil {
-		overlap = time.Duration(*in.Body.OverlapSeconds) * time.Second
+	overlap, err := overlapOf(in.Body.Overlap)
+	if err != nil {
+		return nil, err
 	}
 	secret := &store.Secret{SetAt: s.Now()}
 	if slices.Contains(names, in.Name) {

@@ -22,6 +22,8 @@ type Target struct {
 	Credentials access.Credentials
 	// Emulated shrinks the cases that send many transfers, for a platform that takes a few a second.
 	Emulated bool
+	// Bank, if set, keeps the tenant's money.
+	Bank *Bank
 }
 
 type testCase struct {
@@ -171,7 +173,14 @@ func (s *Session) Decide(id, decision string) error {
 // Balance checks an account's money.
 func (s *Session) Balance(id string, available, held int64) (account api.Account) {
 	s.Helper()
-	s.Must(s.Get(s.Context(), apiclient.AccountPath(id), &account))
+	if s.Bank == nil {
+		s.Must(s.Get(s.Context(), apiclient.AccountPath(id), &account))
+	} else { // the release of blocked funds has no status to wait for
+		s.Eventually("the bank's balance is right", func() bool {
+			account = s.balanceAtBank(id)
+			return account.Available == available && account.Held == held
+		})
+	}
 	if account.Available != available || account.Held != held {
 		s.Fatalf("%s has %d available and %d held, want %d and %d", id, account.Available, account.Held, available, held)
 	}

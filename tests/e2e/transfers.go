@@ -143,7 +143,8 @@ var _ = add("the timeline shows the four checks, the hold and the payment", func
 	s.Must(err)
 	var got []string
 	for _, e := range events {
-		if e.Type != "retried" { // an emulator can be slower than a deadline
+		// An emulator can be slower than a deadline, and an outside ledger books after the outcome is decided.
+		if e.Type != "retried" && (e.Type != "decided" || s.Bank == nil) {
 			got = append(got, strings.TrimSpace(e.Step+" "+e.Type))
 		}
 	}
