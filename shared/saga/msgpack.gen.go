@@ -103,6 +103,182 @@ func (z Funds) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Half) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Reason == (Reason{}) {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Until == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "s"
+		o = append(o, 0xa1, 0x73)
+		o = msgp.AppendUint8(o, uint8(z.Step))
+		// string "v"
+		o = append(o, 0xa1, 0x76)
+		o = msgp.AppendUint8(o, uint8(z.Verdict))
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "j"
+			o = append(o, 0xa1, 0x6a)
+			// check for omitted fields
+			zb0002Len := uint32(2)
+			var zb0002Mask uint8 /* 2 bits */
+			_ = zb0002Mask
+			if z.Reason.Code == "" {
+				zb0002Len--
+				zb0002Mask |= 0x1
+			}
+			if z.Reason.Detail == "" {
+				zb0002Len--
+				zb0002Mask |= 0x2
+			}
+			// variable map header, size zb0002Len
+			o = append(o, 0x80|uint8(zb0002Len))
+
+			// skip if no fields are to be emitted
+			if zb0002Len != 0 {
+				if (zb0002Mask & 0x1) == 0 { // if not omitted
+					// string "c"
+					o = append(o, 0xa1, 0x63)
+					o = msgp.AppendString(o, z.Reason.Code)
+				}
+				if (zb0002Mask & 0x2) == 0 { // if not omitted
+					// string "d"
+					o = append(o, 0xa1, 0x64)
+					o = msgp.AppendString(o, z.Reason.Detail)
+				}
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "u"
+			o = append(o, 0xa1, 0x75)
+			o = msgp.AppendInt64(o, int64(z.Until))
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Half) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 > z5c3ac024limitMaps {
+		err = msgp.ErrLimitExceeded
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "s":
+			{
+				var zb0002 uint8
+				zb0002, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Step")
+					return
+				}
+				z.Step = Step(zb0002)
+			}
+		case "v":
+			{
+				var zb0003 uint8
+				zb0003, bts, err = msgp.ReadUint8Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Verdict")
+					return
+				}
+				z.Verdict = Verdict(zb0003)
+			}
+		case "j":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reason")
+				return
+			}
+			if zb0004 > z5c3ac024limitMaps {
+				err = msgp.ErrLimitExceeded
+				return
+			}
+			for zb0004 > 0 {
+				zb0004--
+				field, bts, err = msgp.ReadMapKeyZC(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Reason")
+					return
+				}
+				switch msgp.UnsafeString(field) {
+				case "c":
+					z.Reason.Code, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Reason", "Code")
+						return
+					}
+				case "d":
+					z.Reason.Detail, bts, err = msgp.ReadStringBytes(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Reason", "Detail")
+						return
+					}
+				default:
+					bts, err = msgp.Skip(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Reason")
+						return
+					}
+				}
+			}
+		case "u":
+			{
+				var zb0005 int64
+				zb0005, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Until")
+					return
+				}
+				z.Until = Time(zb0005)
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Half) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Reason.Code) + 2 + msgp.StringPrefixSize + len(z.Reason.Detail) + 2 + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z History) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendBytes(o, []byte(z))
@@ -151,8 +327,8 @@ func (z History) Msgsize() (s int) {
 func (z *Input) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(11)
-	var zb0001Mask uint16 /* 11 bits */
+	zb0001Len := uint32(13)
+	var zb0001Mask uint16 /* 13 bits */
 	_ = zb0001Mask
 	if z.Step == 0 {
 		zb0001Len--
@@ -174,21 +350,29 @@ func (z *Input) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.ListVersion == "" {
+	if z.OutsideNote == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80
 	}
-	if z.NewPayee == false {
+	if z.Flagged == false {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Until == 0 {
+	if z.ListVersion == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.At == 0 {
+	if z.NewPayee == false {
 		zb0001Len--
 		zb0001Mask |= 0x400
+	}
+	if z.Until == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x800
+	}
+	if z.At == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -254,21 +438,31 @@ func (z *Input) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendBytes(o, z.Note)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "on"
+			o = append(o, 0xa2, 0x6f, 0x6e)
+			o = msgp.AppendBytes(o, z.OutsideNote)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "fl"
+			o = append(o, 0xa2, 0x66, 0x6c)
+			o = msgp.AppendBool(o, z.Flagged)
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "lv"
 			o = append(o, 0xa2, 0x6c, 0x76)
 			o = msgp.AppendString(o, z.ListVersion)
 		}
-		if (zb0001Mask & 0x100) == 0 { // if not omitted
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "np"
 			o = append(o, 0xa2, 0x6e, 0x70)
 			o = msgp.AppendBool(o, z.NewPayee)
 		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "u"
 			o = append(o, 0xa1, 0x75)
 			o = msgp.AppendInt64(o, int64(z.Until))
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "at"
 			o = append(o, 0xa2, 0x61, 0x74)
 			o = msgp.AppendInt64(o, int64(z.At))
@@ -402,6 +596,34 @@ func (z *Input) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			copy(z.Note, bts[:zb0006])
 			bts = bts[zb0006:]
+		case "on":
+			var zb0007 uint32
+			zb0007, bts, err = msgp.ReadBytesHeader(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "OutsideNote")
+				return
+			}
+			if zb0007 > z5c3ac024limitArrays {
+				err = msgp.ErrLimitExceeded
+				return
+			}
+			if z.OutsideNote == nil || uint32(cap(z.OutsideNote)) < zb0007 {
+				z.OutsideNote = make([]byte, zb0007)
+			} else {
+				z.OutsideNote = z.OutsideNote[:zb0007]
+			}
+			if uint32(len(bts)) < zb0007 {
+				err = msgp.ErrShortBytes
+				return
+			}
+			copy(z.OutsideNote, bts[:zb0007])
+			bts = bts[zb0007:]
+		case "fl":
+			z.Flagged, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Flagged")
+				return
+			}
 		case "lv":
 			z.ListVersion, bts, err = msgp.ReadStringBytes(bts)
 			if err != nil {
@@ -416,23 +638,23 @@ func (z *Input) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 		case "u":
 			{
-				var zb0007 int64
-				zb0007, bts, err = msgp.ReadInt64Bytes(bts)
+				var zb0008 int64
+				zb0008, bts, err = msgp.ReadInt64Bytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Until")
 					return
 				}
-				z.Until = Time(zb0007)
+				z.Until = Time(zb0008)
 			}
 		case "at":
 			{
-				var zb0008 int64
-				zb0008, bts, err = msgp.ReadInt64Bytes(bts)
+				var zb0009 int64
+				zb0009, bts, err = msgp.ReadInt64Bytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "At")
 					return
 				}
-				z.At = Time(zb0008)
+				z.At = Time(zb0009)
 			}
 		default:
 			bts, err = msgp.Skip(bts)
@@ -448,7 +670,7 @@ func (z *Input) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Input) Msgsize() (s int) {
-	s = 1 + 2 + msgp.StringPrefixSize + len(z.Transfer) + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + msgp.IntSize + 2 + msgp.Uint8Size + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Reason.Code) + 2 + msgp.StringPrefixSize + len(z.Reason.Detail) + 3 + msgp.BytesPrefixSize + len(z.Note) + 3 + msgp.StringPrefixSize + len(z.ListVersion) + 3 + msgp.BoolSize + 2 + msgp.Int64Size + 3 + msgp.Int64Size
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Transfer) + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + msgp.IntSize + 2 + msgp.Uint8Size + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Reason.Code) + 2 + msgp.StringPrefixSize + len(z.Reason.Detail) + 3 + msgp.BytesPrefixSize + len(z.Note) + 3 + msgp.BytesPrefixSize + len(z.OutsideNote) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.ListVersion) + 3 + msgp.BoolSize + 2 + msgp.Int64Size + 3 + msgp.Int64Size
 	return
 }
 
@@ -757,7 +979,7 @@ func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x40000000
 	}
-	if z.CallbackBy == 0 {
+	if z.Halves == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80000000
 	}
@@ -994,24 +1216,31 @@ func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt64(o, int64(z.ScreenedAt))
 		}
 		if (zb0001Mask & 0x80000000) == 0 { // if not omitted
-			// string "cb"
-			o = append(o, 0xa2, 0x63, 0x62)
-			o = msgp.AppendInt64(o, int64(z.CallbackBy))
+			// string "hv"
+			o = append(o, 0xa2, 0x68, 0x76)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Halves)))
+			for za0002 := range z.Halves {
+				o, err = z.Halves[za0002].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Halves", za0002)
+					return
+				}
+			}
 		}
 		if (zb0001Mask & 0x100000000) == 0 { // if not omitted
 			// string "ap"
 			o = append(o, 0xa2, 0x61, 0x70)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Approvers)))
-			for za0002 := range z.Approvers {
-				o = msgp.AppendString(o, z.Approvers[za0002])
+			for za0003 := range z.Approvers {
+				o = msgp.AppendString(o, z.Approvers[za0003])
 			}
 		}
 		if (zb0001Mask & 0x200000000) == 0 { // if not omitted
 			// string "no"
 			o = append(o, 0xa2, 0x6e, 0x6f)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Notes)))
-			for za0003 := range z.Notes {
-				o = msgp.AppendBytes(o, z.Notes[za0003])
+			for za0004 := range z.Notes {
+				o = msgp.AppendBytes(o, z.Notes[za0004])
 			}
 		}
 		if (zb0001Mask & 0x400000000) == 0 { // if not omitted
@@ -1033,10 +1262,10 @@ func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "en"
 			o = append(o, 0xa2, 0x65, 0x6e)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Entries)))
-			for za0004 := range z.Entries {
-				o, err = z.Entries[za0004].MarshalMsg(o)
+			for za0005 := range z.Entries {
+				o, err = z.Entries[za0005].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Entries", za0004)
+					err = msgp.WrapError(err, "Entries", za0005)
 					return
 				}
 			}
@@ -1423,15 +1652,28 @@ func (z *Transfer) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.ScreenedAt = Time(zb0010)
 			}
-		case "cb":
-			{
-				var zb0011 int64
-				zb0011, bts, err = msgp.ReadInt64Bytes(bts)
+		case "hv":
+			var zb0011 uint32
+			zb0011, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Halves")
+				return
+			}
+			if zb0011 > z5c3ac024limitArrays {
+				err = msgp.ErrLimitExceeded
+				return
+			}
+			if cap(z.Halves) >= int(zb0011) {
+				z.Halves = (z.Halves)[:zb0011]
+			} else {
+				z.Halves = make([]Half, zb0011)
+			}
+			for za0002 := range z.Halves {
+				bts, err = z.Halves[za0002].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "CallbackBy")
+					err = msgp.WrapError(err, "Halves", za0002)
 					return
 				}
-				z.CallbackBy = Time(zb0011)
 			}
 		case "ap":
 			var zb0012 uint32
@@ -1449,10 +1691,10 @@ func (z *Transfer) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			} else {
 				z.Approvers = make([]string, zb0012)
 			}
-			for za0002 := range z.Approvers {
-				z.Approvers[za0002], bts, err = msgp.ReadStringBytes(bts)
+			for za0003 := range z.Approvers {
+				z.Approvers[za0003], bts, err = msgp.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Approvers", za0002)
+					err = msgp.WrapError(err, "Approvers", za0003)
 					return
 				}
 			}
@@ -1472,27 +1714,27 @@ func (z *Transfer) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			} else {
 				z.Notes = make([][]byte, zb0013)
 			}
-			for za0003 := range z.Notes {
+			for za0004 := range z.Notes {
 				var zb0014 uint32
 				zb0014, bts, err = msgp.ReadBytesHeader(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Notes", za0003)
+					err = msgp.WrapError(err, "Notes", za0004)
 					return
 				}
 				if zb0014 > z5c3ac024limitArrays {
 					err = msgp.ErrLimitExceeded
 					return
 				}
-				if z.Notes[za0003] == nil || uint32(cap(z.Notes[za0003])) < zb0014 {
-					z.Notes[za0003] = make([]byte, zb0014)
+				if z.Notes[za0004] == nil || uint32(cap(z.Notes[za0004])) < zb0014 {
+					z.Notes[za0004] = make([]byte, zb0014)
 				} else {
-					z.Notes[za0003] = z.Notes[za0003][:zb0014]
+					z.Notes[za0004] = z.Notes[za0004][:zb0014]
 				}
 				if uint32(len(bts)) < zb0014 {
 					err = msgp.ErrShortBytes
 					return
 				}
-				copy(z.Notes[za0003], bts[:zb0014])
+				copy(z.Notes[za0004], bts[:zb0014])
 				bts = bts[zb0014:]
 			}
 		case "k":
@@ -1533,10 +1775,10 @@ func (z *Transfer) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			} else {
 				z.Entries = make([]Entry, zb0016)
 			}
-			for za0004 := range z.Entries {
-				bts, err = z.Entries[za0004].UnmarshalMsg(bts)
+			for za0005 := range z.Entries {
+				bts, err = z.Entries[za0005].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Entries", za0004)
+					err = msgp.WrapError(err, "Entries", za0005)
 					return
 				}
 			}
@@ -1704,17 +1946,21 @@ func (z *Transfer) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Transfer) Msgsize() (s int) {
-	s = 3 + 2 + msgp.StringPrefixSize + len(z.ID) + 2 + msgp.StringPrefixSize + len(z.Tenant) + 2 + msgp.StringPrefixSize + len(z.Account) + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Currency) + 2 + msgp.StringPrefixSize + len(z.Channel) + 2 + msgp.StringPrefixSize + len(z.Rail) + 2 + msgp.BytesPrefixSize + len(z.Sealed) + 2 + msgp.Uint64Size + 2 + msgp.Uint64Size + 3 + msgp.Uint64Size + 2 + msgp.StringPrefixSize + len(z.Submitter) + 2 + msgp.StringPrefixSize + len(z.Batch) + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.ExecuteOn) + 3 + msgp.Int64Size + 3 + msgp.BoolSize + 2 + msgp.Uint8Size + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.Int64Size + 3 + msgp.IntSize + 2 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + 1 + 2 + msgp.StringPrefixSize + len(z.Stall.Code) + 2 + msgp.StringPrefixSize + len(z.Stall.Detail) + 2 + msgp.ArrayHeaderSize + (NumChecks * (msgp.Uint8Size)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.ListVersion) + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.ArrayHeaderSize
-	for za0002 := range z.Approvers {
-		s += msgp.StringPrefixSize + len(z.Approvers[za0002])
+	s = 3 + 2 + msgp.StringPrefixSize + len(z.ID) + 2 + msgp.StringPrefixSize + len(z.Tenant) + 2 + msgp.StringPrefixSize + len(z.Account) + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Currency) + 2 + msgp.StringPrefixSize + len(z.Channel) + 2 + msgp.StringPrefixSize + len(z.Rail) + 2 + msgp.BytesPrefixSize + len(z.Sealed) + 2 + msgp.Uint64Size + 2 + msgp.Uint64Size + 3 + msgp.Uint64Size + 2 + msgp.StringPrefixSize + len(z.Submitter) + 2 + msgp.StringPrefixSize + len(z.Batch) + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.ExecuteOn) + 3 + msgp.Int64Size + 3 + msgp.BoolSize + 2 + msgp.Uint8Size + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.Int64Size + 3 + msgp.IntSize + 2 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + 1 + 2 + msgp.StringPrefixSize + len(z.Stall.Code) + 2 + msgp.StringPrefixSize + len(z.Stall.Detail) + 2 + msgp.ArrayHeaderSize + (NumChecks * (msgp.Uint8Size)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.ListVersion) + 3 + msgp.Int64Size + 3 + msgp.ArrayHeaderSize
+	for za0002 := range z.Halves {
+		s += z.Halves[za0002].Msgsize()
 	}
 	s += 3 + msgp.ArrayHeaderSize
-	for za0003 := range z.Notes {
-		s += msgp.BytesPrefixSize + len(z.Notes[za0003])
+	for za0003 := range z.Approvers {
+		s += msgp.StringPrefixSize + len(z.Approvers[za0003])
+	}
+	s += 3 + msgp.ArrayHeaderSize
+	for za0004 := range z.Notes {
+		s += msgp.BytesPrefixSize + len(z.Notes[za0004])
 	}
 	s += 2 + msgp.Uint8Size + 2 + msgp.Int32Size + 3 + msgp.Int64Size + 3 + msgp.ArrayHeaderSize
-	for za0004 := range z.Entries {
-		s += z.Entries[za0004].Msgsize()
+	for za0005 := range z.Entries {
+		s += z.Entries[za0005].Msgsize()
 	}
 	s += 3 + msgp.IntSize + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.Reference) + 3 + msgp.StringPrefixSize + len(string(z.Resolution)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(string(z.Ending)) + 3 + msgp.Uint8Size + 2 + msgp.StringPrefixSize + len(string(z.Outcome)) + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Reason.Code) + 2 + msgp.StringPrefixSize + len(z.Reason.Detail) + 2 + msgp.BytesPrefixSize + len([]byte(z.History))
 	return
