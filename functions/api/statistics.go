@@ -111,7 +111,7 @@ func statisticOf(row *stats.Row) Statistic {
 	}
 	for i := range row.Latencies {
 		h, name := &row.Latencies[i], "end_to_end"
-		if i != stats.EndToEnd {
+		if i != saga.EndToEnd {
 			name = saga.Step(i).String()
 		}
 		percentile := func(p int64) float64 { return float64(h.Percentile(p).Microseconds()) / 1000 }

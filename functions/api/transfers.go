@@ -12,6 +12,7 @@ import (
 	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/store"
+	"sluice/shared/tracing"
 )
 
 // MaxWait stays inside API Gateway's 29 seconds.
@@ -48,13 +49,14 @@ func (c *caller) reviewer() bool { return c.key.Has(access.Review) }
 
 func (s *server) createTransfer(ctx context.Context, c *caller, in *struct {
 	Idempotent
-	Body payment.Request
+	Traceparent string `header:"traceparent" doc:"W3C trace context, which the transfer carries to every step."`
+	Body        payment.Request
 }) (*replayable[payment.Transfer], error) {
 	if err := in.Body.Normalize(); err != nil {
 		return nil, err
 	}
 	// Once begun, an acceptance is finished whether or not the client waits for it.
-	accepted := s.Accept(context.WithoutCancel(ctx), c.settings, store.Submission{Request: in.Body, Key: in.IdempotencyKey, Submitter: c.key.Person})[0]
+	accepted := s.Accept(context.WithoutCancel(ctx), c.settings, store.Submission{Request: in.Body, Key: in.IdempotencyKey, Submitter: c.key.Person, Trace: tracing.Clean(in.Traceparent)})[0]
 	if accepted.Err != nil {
 		return nil, accepted.Err
 	} else if accepted.Replayed { // its customer may have been erased since

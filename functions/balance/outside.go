@@ -13,6 +13,7 @@ import (
 	"sluice/shared/saga"
 	"sluice/shared/step"
 	"sluice/shared/store"
+	"sluice/shared/tracing"
 )
 
 // job is a transfer that waits for the tenant's ledger.
@@ -102,6 +103,7 @@ func (o *outside) expect(ctx context.Context, id string, call func(bank.Ledger) 
 
 func (o *outside) hold(ctx context.Context, j *job) saga.Input {
 	t := j.Transfer
+	ctx = tracing.Within(ctx, t, saga.Balance)
 	order, err := o.Order(ctx, t, nil)
 	if err != nil {
 		return step.Failure(ctx, o.Store, t, "the payment's details could not be read", err)
@@ -124,6 +126,7 @@ func (o *outside) hold(ctx context.Context, j *job) saga.Input {
 // book makes the ledger agree with the transfer's ending.
 func (o *outside) book(ctx context.Context, j *job) saga.Input {
 	t := j.Transfer
+	ctx = tracing.Within(ctx, t, saga.Balance)
 	post := func(action bank.Action, amount int64, wanted ...bank.HoldState) error {
 		if !o.client.HasTime(ctx) {
 			return errors.New("the ledger was too slow")

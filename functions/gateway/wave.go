@@ -10,6 +10,7 @@ import (
 	"sluice/shared/saga"
 	"sluice/shared/step"
 	"sluice/shared/store"
+	"sluice/shared/tracing"
 )
 
 // wave claims, calls for and books a few transfers together.
@@ -110,7 +111,7 @@ func (p *payer) ask(ctx context.Context, j *job) []saga.Input { return p.hear(ct
 
 func (p *payer) hear(ctx context.Context, j *job, call func(context.Context, gateway.Payment) gateway.Answer) []saga.Input {
 	began := p.Now()
-	inputs := call(ctx, j.Payment).Inputs(ctx, p.Store, j.Transfer)
+	inputs := call(tracing.Within(ctx, j.Transfer, saga.Gateway), j.Payment).Inputs(ctx, p.Store, j.Transfer)
 	for i := range inputs {
 		inputs[i].At, inputs[i].Memory = began, p.memory
 	}

@@ -75,6 +75,7 @@ func New(s *store.Store) port.StreamHandler {
 		if err := errors.Join(lists.Flush(ctx, s.Table), events.Flush(ctx, s), stats.Count(ctx, s, counted)); err != nil {
 			return 0, err
 		}
+		report(ctx, s, counted)
 		return done, readErr
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"sluice/shared/platform/aws/names"
 	"sluice/shared/port"
 	"sluice/shared/topology"
 )
@@ -71,6 +72,23 @@ func TestEachTroubleHasAnAlarmAndARunbookEntry(t *testing.T) {
 		if got[series] != entry {
 			t.Errorf("%s links to %q, want %q", series, got[series], entry)
 		}
+	}
+}
+
+// tests/local shows that each of port.Alarmed is really emitted.
+func TestAlarmsWatchOnlyCustomMetricsThatAreEmitted(t *testing.T) {
+	found := map[port.Metric]bool{}
+	for _, s := range dev().stacks {
+		for _, alarm := range s.all("CloudWatch::Alarm") {
+			for _, query := range alarm.list("Metrics") {
+				if query.text("MetricStat/Metric/Namespace") == names.MetricNamespace {
+					found[port.Metric(query.text("MetricStat/Metric/MetricName"))] = true
+				}
+			}
+		}
+	}
+	if got := slices.Sorted(maps.Keys(found)); !slices.Equal(got, slices.Sorted(slices.Values(port.Alarmed))) {
+		t.Errorf("alarms watch %v, and port.Alarmed is %v", got, port.Alarmed)
 	}
 }
 

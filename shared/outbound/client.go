@@ -19,6 +19,7 @@ import (
 	"sluice/shared/port"
 	"sluice/shared/store"
 	"sluice/shared/tenant"
+	"sluice/shared/tracing"
 )
 
 // maxReplyBytes is far above any real reply.
@@ -153,6 +154,7 @@ func (c *Client) roundTrip(ctx context.Context, s *session, r Request) (Reply, e
 		// Otherwise net/http sends a request with an Idempotency-Key again when a kept connection breaks.
 		request.GetBody = nil
 	}
+	tracing.Inject(ctx, request.Header)
 	if r.IdempotencyKey != "" {
 		request.Header.Set("Idempotency-Key", r.IdempotencyKey)
 	}

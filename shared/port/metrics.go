@@ -1,5 +1,10 @@
 package port
 
+import (
+	"context"
+	"time"
+)
+
 // Metric names a measurement.
 type Metric string
 
@@ -18,6 +23,23 @@ const (
 	ListAge          Metric = "SanctionsListAgeSeconds"
 	ListUnusable     Metric = "SanctionsListUnusable"
 )
+
+// Alarmed are the metrics that an alarm may watch. A test brings about each one.
+var Alarmed = []Metric{Stalled, Contradictions, Quarantined, Throttled, Errors, OldestUnfinished, ListAge, ListUnusable}
+
+// Span is a finished part of a trace.
+type Span struct {
+	Trace      [16]byte
+	ID, Parent [8]byte
+	Name       string
+	Start, End time.Time
+	Attributes map[string]string
+}
+
+// Traces takes spans. It may drop them, and never fails.
+type Traces interface {
+	Export(ctx context.Context, spans []Span)
+}
 
 // Metrics takes measurements. It never blocks or fails.
 type Metrics interface {

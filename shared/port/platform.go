@@ -31,6 +31,7 @@ type Platform struct {
 	Tenants Tenants
 	Clock   Clock
 	Metrics Metrics
+	Traces  Traces // nil: none are exported
 	Logger  *slog.Logger
 
 	// Failures is nil where a stream function is retried without end.

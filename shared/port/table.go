@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
 // DynamoDB's limits, which every platform enforces.
@@ -84,7 +85,7 @@ func (tx Tx) Validate() error {
 }
 
 func validKeyPart(s string) bool {
-	return s != "" && len(s) <= MaxKeyPartBytes && strings.IndexByte(s, 0) < 0
+	return s != "" && len(s) <= MaxKeyPartBytes && strings.IndexByte(s, 0) < 0 && utf8.ValidString(s)
 }
 
 // Freshness says how old a read may be.

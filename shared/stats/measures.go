@@ -13,12 +13,6 @@ import (
 	"sluice/shared/saga"
 )
 
-// EndToEnd indexes a transfer's whole time. The steps' own numbers index theirs.
-const (
-	EndToEnd     = int(saga.Gateway) + 1
-	numLatencies = EndToEnd + 1
-)
-
 // bucketsPerDoubling puts a percentile within 6% of the true value.
 const bucketsPerDoubling = 6
 
@@ -65,9 +59,9 @@ func (h *Histogram) Percentile(p int64) time.Duration {
 type Measures struct {
 	Count int64 `msgpack:"n"`
 	// Amounts are summed in two halves, since a thousand of the largest would overflow one.
-	High      int64                   `msgpack:"h,omitempty"`
-	Low       int64                   `msgpack:"l,omitempty"`
-	Latencies [numLatencies]Histogram `msgpack:"t"` // of final transfers
+	High      int64                        `msgpack:"h,omitempty"`
+	Low       int64                        `msgpack:"l,omitempty"`
+	Latencies [saga.EndToEnd + 1]Histogram `msgpack:"t"` // of final transfers
 }
 
 const halfBits = 24
@@ -95,40 +89,9 @@ func (m *Measures) count(t *saga.Transfer, final bool, sign int64) {
 	if !final {
 		return
 	}
-	for i, took := range latencies(t) {
-		if took > 0 {
-			m.Latencies[i].add(int(math.Log2(float64(took))*bucketsPerDoubling), sign)
+	for i, period := range t.Periods() {
+		if period.To != 0 {
+			m.Latencies[i].add(int(math.Log2(float64(period.To-period.From))*bucketsPerDoubling), sign)
 		}
 	}
-}
-
-// latencies reads, in microseconds, how long each step took and the whole, up to the first final status.
-// Zero means that the step never answered. Time in review belongs to no step.
-func latencies(t *saga.Transfer) (took [numLatencies]saga.Time) {
-	started, last, commanded := t.CreatedAt, t.CreatedAt, t.CreatedAt
-	note := func(i int, from, to saga.Time) {
-		if took[i] == 0 {
-			took[i] = max(1, to-from)
-		}
-	}
-	for _, e := range t.Events() {
-		switch e.What {
-		case saga.WasStarted:
-			started = e.At
-		case saga.CheckPassed, saga.CheckRefused, saga.CheckFlagged:
-			note(int(e.Step)%saga.NumChecks, started, e.At)
-			last = e.At
-		case saga.WasHeld, saga.HoldWasRefused:
-			note(int(saga.Balance), last, e.At)
-			commanded = e.At
-		case saga.WasApproved:
-			commanded = e.At
-		case saga.WasSettled, saga.WasRejected, saga.WasCancelled, saga.WasBlocked:
-			if note(EndToEnd, started, e.At); t.Claims > 0 {
-				note(int(saga.Gateway), commanded, e.At)
-			}
-			return took
-		}
-	}
-	return took
 }

@@ -119,7 +119,7 @@ func TestTotalsEqualARecountWhateverTheOrder(t *testing.T) {
 	if err != nil || table.items > 31*2*8 {
 		t.Fatalf("a month read %d items, %v", table.items, err)
 	}
-	for i, want := range map[int]time.Duration{stats.EndToEnd: 70 * time.Millisecond, int(saga.Limits): 20 * time.Millisecond, int(saga.Balance): 10 * time.Millisecond, int(saga.Gateway): 20 * time.Millisecond} {
+	for i, want := range map[int]time.Duration{saga.EndToEnd: 70 * time.Millisecond, int(saga.Limits): 20 * time.Millisecond, int(saga.Balance): 10 * time.Millisecond, int(saga.Gateway): 20 * time.Millisecond} {
 		if h := rows[0].Latencies[i]; h.Count() != rows[0].Count || (h.Percentile(99)-want).Abs() > want*6/100 {
 			t.Errorf("latency %d is %v over %d of %d transfers, want %v", i, h.Percentile(99), h.Count(), rows[0].Count, want)
 		}

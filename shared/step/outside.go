@@ -12,6 +12,7 @@ import (
 	"sluice/shared/saga"
 	"sluice/shared/store"
 	"sluice/shared/tenant"
+	"sluice/shared/tracing"
 )
 
 // outsideCheck is a batch of a check for which the tenant has a service of its own.
@@ -73,7 +74,7 @@ func (c *outsideCheck) run(ctx context.Context, builtIn Checker) (err error) {
 // ask adds the service's verdict to the built-in check's.
 func (c *outsideCheck) ask(ctx context.Context, i int, order *payment.Order, answer saga.Input) saga.Input {
 	t, until := c.transfers[i], c.Now().Add(c.settings.Deadline.D())
-	ruling, err := bank.AskCheck(ctx, c.client, &bank.CheckRequest{
+	ruling, err := bank.AskCheck(tracing.Within(ctx, t, c.batch.Step), c.client, &bank.CheckRequest{
 		Order: *order, Step: c.batch.Step.String(), Round: c.commands[i].Round,
 		CallbackPath: bank.CheckCallbackPath(t.Tenant), CallbackBy: until.UTC(),
 	})

@@ -17,6 +17,8 @@ import (
 	"sluice/shared/audit"
 	"sluice/shared/lifecycle"
 	"sluice/shared/platform/embedded"
+	"sluice/shared/platform/otlp"
+	"sluice/shared/platform/prom"
 	"sluice/shared/port"
 	"sluice/shared/store"
 	"sluice/shared/tenant"
@@ -52,10 +54,12 @@ type Server struct {
 	Engine      *embedded.Engine
 	Credentials access.Credentials // as at the start
 
-	options  Options
-	http     *http.Server
-	endWaits context.CancelFunc
-	served   chan error
+	options    Options
+	http       *http.Server
+	endWaits   context.CancelFunc
+	served     chan error
+	metrics    *prom.Metrics
+	stopTraces func()
 
 	tenants, sanctions *folder
 	watcher            sync.WaitGroup
@@ -74,9 +78,12 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 			return nil, err
 		}
 	}
+	s.metrics = prom.New()
+	options.Metrics = s.metrics
 	if s.Engine, err = embedded.Open(options.Options); err != nil {
 		return nil, err
 	}
+	s.metrics.MustRegister(s.Engine)
 	s.Store = store.New(s.Engine.Platform)
 	listener, err := s.listen(ctx, secure)
 	if err != nil {
@@ -101,6 +108,7 @@ func (s *Server) run(ctx context.Context, all []*tenant.Settings) (err error) {
 	if err := s.loadFirstSanctions(ctx); err != nil {
 		return err
 	}
+	s.stopTraces = otlp.Attach(&s.Store.Platform)
 	s.Engine.Run(handlers(s.Store))
 	// This comes after Run, which brings the list of accounts up to date after a crash.
 	if err := lifecycle.Check(ctx, s.Store, all); err != nil {
@@ -128,18 +136,9 @@ func build[H port.StreamHandler | port.QueueHandler | port.Job](s *store.Store, 
 
 func (s *Server) serve(listener net.Listener) {
 	requests, endWaits := context.WithCancel(context.Background())
-	routes := api.New(s.Store)
 	s.endWaits = endWaits
 	s.http = &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == "/healthz" {
-				if err := s.Engine.Health(); err != nil {
-					http.Error(w, err.Error(), http.StatusServiceUnavailable)
-					return
-				}
-			}
-			routes.ServeHTTP(w, r)
-		}),
+		Handler:           s.watched(api.New(s.Store)),
 		BaseContext:       func(net.Listener) context.Context { return requests },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: readFor, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
 		ErrorLog: slog.NewLogLogger(s.Store.Logger.Handler(), slog.LevelWarn),
@@ -171,6 +170,7 @@ func (s *Server) Stop() error {
 	if s.Engine.Drain(ctx) != nil {
 		s.Store.Logger.Info("stopping with work in hand, which goes on at the next start")
 	}
+	defer s.stopTraces()
 	if err := s.signTrails(); err != nil {
 		s.Store.Logger.Error("the audit trails were not checkpointed", "error", err)
 	}

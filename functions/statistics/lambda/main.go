@@ -7,11 +7,13 @@ import (
 	"sluice/shared/platform/aws/dynamo"
 	"sluice/shared/platform/aws/invoke"
 	"sluice/shared/platform/aws/settings"
+	"sluice/shared/platform/otlp"
 	"sluice/shared/store"
 	"sluice/shared/topology"
 )
 
 func main() {
 	f := invoke.New(topology.Statistics, settings.Attach, dynamo.Attach, bucket.Attach)
+	otlp.Attach(&f.Platform)
 	f.ServeStream(statistics.New(store.New(f.Platform)))
 }
