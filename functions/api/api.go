@@ -21,6 +21,7 @@ type server struct {
 	api       huma.API
 	mux       *http.ServeMux
 	throttles throttles
+	turns     turns
 	gates     sync.Map // tenant to *gate
 }
 

@@ -3,18 +3,16 @@ package api
 import (
 	"context"
 
-	"sluice/shared/access"
 	"sluice/shared/exception"
 	"sluice/shared/store"
 )
 
 func (s *server) quarantineRoutes() {
-	operator := []access.Role{access.Operator}
-	route(s, spec{id: "list-quarantine", route: "GET /v1/quarantine", roles: operator, platform: true,
+	route(s, spec{id: "list-quarantine", route: "GET /v1/quarantine", roles: operatorOnly, platform: true,
 		summary: "List quarantined records, and batches that the stream gave up on"}, s.listQuarantine)
-	route(s, spec{id: "redrive-quarantined", route: "POST /v1/quarantine/redrive", roles: operator, platform: true,
+	route(s, spec{id: "redrive-quarantined", route: "POST /v1/quarantine/redrive", roles: operatorOnly, platform: true,
 		summary: "Append an entry's records to the log again"}, s.onQuarantined(exception.RedriveSetAside))
-	route(s, spec{id: "discard-quarantined", route: "POST /v1/quarantine/discard", roles: operator, platform: true,
+	route(s, spec{id: "discard-quarantined", route: "POST /v1/quarantine/discard", roles: operatorOnly, platform: true,
 		summary: "Delete a quarantined record"}, s.onQuarantined(exception.DiscardSetAside))
 }
 

@@ -11,11 +11,16 @@ import (
 // throttles does in one process what usage plans do on AWS.
 type throttles struct{ byTenant sync.Map }
 
-func (s *server) throttle(settings *tenant.Settings) error {
-	plan := settings.Throttle
+// planOf is nil for a dedicated tenant whose file names no throttle.
+func planOf(settings *tenant.Settings) *tenant.Throttle {
 	if tier, pooled := settings.Pool(); pooled {
-		plan = &tier.Throttle
+		return new(tier.Throttle)
 	}
+	return settings.Throttle
+}
+
+func (s *server) throttle(settings *tenant.Settings) error {
+	plan := planOf(settings)
 	if !s.OneProcess || plan == nil {
 		return nil
 	}

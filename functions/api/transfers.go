@@ -55,6 +55,11 @@ func (s *server) createTransfer(ctx context.Context, c *caller, in *struct {
 	if err := in.Body.Normalize(); err != nil {
 		return nil, err
 	}
+	done, err := s.takeTurn(ctx, c.settings)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	// Once begun, an acceptance is finished whether or not the client waits for it.
 	accepted := s.Accept(context.WithoutCancel(ctx), c.settings, store.Submission{Request: in.Body, Key: in.IdempotencyKey, Submitter: c.key.Person, Trace: tracing.Clean(in.Traceparent)})[0]
 	if accepted.Err != nil {

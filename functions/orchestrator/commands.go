@@ -2,9 +2,8 @@ package orchestrator
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"strconv"
+	"sync"
 
 	"sluice/shared/event"
 	"sluice/shared/port"
@@ -27,10 +26,11 @@ type commands struct {
 	*store.Store
 	packer   event.Packer[destination]
 	settings map[string]*tenant.Settings
+	suspects *sync.Map // tenant to the time until which its queues are not waited for
 }
 
-func newCommands(s *store.Store) *commands {
-	return &commands{Store: s, settings: map[string]*tenant.Settings{}}
+func newCommands(s *store.Store, suspects *sync.Map) *commands {
+	return &commands{Store: s, suspects: suspects, settings: map[string]*tenant.Settings{}}
 }
 
 func (c *commands) add(ctx context.Context, t *saga.Transfer, snapshot []byte) {
@@ -64,34 +64,14 @@ func route(settings *tenant.Settings, function string, t *saga.Transfer) (group 
 	_, pooled := settings.Pool()
 	switch outside := settings.Outside(function) != nil; {
 	case outside && pooled: // the pool's mapping does not cap one tenant, so its groups do
-		return numbered("/c", t.ID, settings.Cap(function)), 1
+		return numbered("/c", t.ID, settings.Groups(function)), 1
 	case outside: // a slow call must hold up no other
 		return t.ID, 1
 	case t.Batch != "":
-		return numbered("/b", t.Account, min(settings.Cap(function), 2*settings.Lanes)), commandsPerMessage
+		return numbered("/b", t.Account, min(settings.Groups(function), 2*settings.Lanes)), commandsPerMessage
 	}
 	// An account stays in one group, and so in order. Few groups make full messages.
-	return numbered("/", t.Account, min(settings.Cap(function), 2*settings.Lanes)), commandsPerMessage
-}
-
-func (c *commands) send(ctx context.Context) {
-	if len(c.packer.Packs) == 0 {
-		return
-	}
-	messages := make([]port.Message, len(c.packer.Packs))
-	for i, pack := range c.packer.Packs {
-		body := event.Encode(pack.To.tenant, pack.Frames...)
-		// The body holds each transfer's id and round, so only a true repeat is dropped.
-		sum := sha256.Sum256(body)
-		messages[i] = port.Message{Queue: pack.To.queue, Group: pack.To.group, DedupID: hex.EncodeToString(sum[:16]), Body: body}
-	}
-	reported := map[string]bool{}
-	for i, err := range c.Queues.Send(ctx, messages...) {
-		if tenant := c.packer.Packs[i].To.tenant; err != nil && !reported[tenant] {
-			reported[tenant] = true
-			c.leaveToSweeper(ctx, tenant, err)
-		}
-	}
+	return numbered("/", t.Account, min(settings.Groups(function), 2*settings.Lanes)), commandsPerMessage
 }
 
 // leaveToSweeper gives up on a tenant's commands rather than hold the shard that its neighbours share.

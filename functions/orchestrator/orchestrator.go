@@ -5,6 +5,7 @@ package orchestrator
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"sluice/shared/event"
 	"sluice/shared/port"
@@ -15,8 +16,9 @@ import (
 
 // New makes the handler.
 func New(s *store.Store) port.StreamHandler {
+	suspects := new(sync.Map)
 	return func(ctx context.Context, records [][]byte) (int, error) {
-		commands := newCommands(s)
+		commands := newCommands(s, suspects)
 		var changes []store.Change
 		done, readErr := s.EachFrame(ctx, topology.Orchestrator, records, func(tenant string, frame event.Frame) error {
 			switch {

@@ -1,12 +1,15 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"sync"
+	"time"
 
 	"sluice/shared/event"
 	"sluice/shared/port"
@@ -31,10 +34,12 @@ type tenantShare struct {
 	messages    []int
 	frames      []*Frame
 	redelivered bool
+	expected    time.Duration
 }
 
 // Messages makes a queue handler that unpacks messages, and dead-letters at once what can never be handled.
 func Messages(s *store.Store, work FrameWork) port.QueueHandler {
+	var took sync.Map // pooled tenant to how long its last share took
 	return func(ctx context.Context, queue port.Queue, deliveries []port.Delivery) (failed []int) {
 		var shares []*tenantShare // more than one only in a pool's queue
 		for i, delivery := range deliveries {
@@ -51,8 +56,20 @@ func Messages(s *store.Store, work FrameWork) port.QueueHandler {
 			}
 			shares[n].add(i, delivery, frames)
 		}
+		if len(shares) > 1 { // the quick go first, so that one tenant's slow gateway does not hold up its neighbours
+			for _, share := range shares {
+				last, _ := took.Load(share.tenant)
+				share.expected, _ = last.(time.Duration)
+			}
+			slices.SortStableFunc(shares, func(a, b *tenantShare) int { return cmp.Compare(a.expected, b.expected) })
+		}
 		for _, share := range shares {
-			if err := share.run(ctx, s, queue, work); err != nil {
+			began := s.Clock.Now()
+			err := share.run(ctx, s, queue, work)
+			if share.tenant != queue.Owner {
+				took.Store(share.tenant, s.Clock.Now().Sub(began))
+			}
+			if err != nil {
 				s.Logger.ErrorContext(ctx, "batch failed", "queue", queue.Function, "tenant", share.tenant, "error", err)
 				s.Metrics.Count(port.Errors, share.tenant, 1)
 				failed = append(failed, share.messages...)

@@ -82,7 +82,18 @@ func (s *Settings) Invocations(function string) int {
 	return min(limit, max(minInvocations, (limit+batch-1)/batch))
 }
 
+// poolShare is the part of a pool's invocations that one tenant's slow calls can occupy: a quarter.
+const poolShare = 4
+
+// Groups bounds the FIFO groups over which the tenant's messages are spread, and so the invocations that they occupy.
+func (s *Settings) Groups(function string) int {
+	if tier, ok := s.Pool(); ok {
+		return min(s.Cap(function), tier.Invocations/poolShare)
+	}
+	return s.Cap(function)
+}
+
 // CallsPerInvocation is one Lambda invocation's share of the cap on outside calls.
 func (s *Settings) CallsPerInvocation(function string) int {
-	return max(1, s.Cap(function)/s.Invocations(function))
+	return max(1, s.Cap(function)/min(s.Groups(function), s.Invocations(function)))
 }

@@ -83,7 +83,7 @@ func (d *Delivery) Forget(tenant string) port.Tx {
 func Enqueue(ctx context.Context, s *store.Store, settings *tenant.Settings, deliveries []Delivery) error {
 	var packer event.Packer[int]
 	for i := range deliveries {
-		group := int(store.Hash(deliveries[i].Event.Transfer)) % settings.Cap(topology.Webhooks)
+		group := int(store.Hash(deliveries[i].Event.Transfer)) % settings.Groups(topology.Webhooks)
 		packer.Add(group, event.NewFrame(event.KindDelivery, &deliveries[i]), perMessage)
 	}
 	if len(packer.Packs) == 0 {

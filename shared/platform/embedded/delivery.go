@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +14,9 @@ type fifo struct {
 	name     string
 	messages []*message
 }
+
+// sender is what precedes the slash in a group's name, which in a pool's queue is the tenant.
+func (g *fifo) sender() string { return g.name[:max(0, strings.IndexByte(g.name, '/'))] }
 
 // queue is one FIFO queue and its dead letters.
 type queue struct {
@@ -84,6 +88,9 @@ type taken struct {
 func (q *queue) take(size int) (groups []taken, deliveries []port.Delivery) {
 	for len(q.ready) > 0 && len(deliveries) < size {
 		g := q.ready[0]
+		if len(groups) > 0 && g.sender() != groups[0].sender() {
+			break // a batch ends with its slowest call, so a pool's tenants do not share one
+		}
 		q.ready[0], q.ready = nil, q.ready[1:]
 		count := min(len(g.messages), size-len(deliveries))
 		for _, m := range g.messages[:count] {
