@@ -32,6 +32,7 @@ var encoders = sync.Pool{New: func() any {
 	e := &encoder{}
 	e.Encoder = msgpack.NewEncoder(&e.buffer)
 	e.UseCompactInts(true)
+	e.SetSortMapKeys(true) // equal values encode alike
 	return e
 }}
 
