@@ -6,6 +6,7 @@ import (
 	"sluice/functions/archiver"
 	"sluice/functions/auditor"
 	"sluice/functions/balance"
+	"sluice/functions/batches"
 	"sluice/functions/entitlements"
 	"sluice/functions/fraud"
 	"sluice/functions/gateway"
@@ -39,6 +40,7 @@ var Queues = map[string]func(*store.Store) port.QueueHandler{
 	topology.Balance:      balance.New,
 	topology.Gateway:      gateway.New,
 	topology.Webhooks:     webhooks.New,
+	topology.Batches:      batches.New,
 }
 
 // Jobs are the scheduled functions.

@@ -26,6 +26,10 @@ type commands struct {
 	Cancel   cancelCommand   `cmd:"" group:"Pay" help:"Cancel a transfer that has not gone to the gateway."`
 	Accounts accountsCommand `cmd:"" group:"Pay" help:"Open, fund and read accounts."`
 
+	Batch     batchCommand     `cmd:"" group:"Files" help:"Pay a CSV, pain.001 or NACHA file, and follow it."`
+	Inspect   inspectCommand   `cmd:"" group:"Files" help:"Check a payment file offline, and print its count, totals and problems as JSON."`
+	Reconcile reconcileCommand `cmd:"" group:"Files" help:"Match a camt.053 bank statement against the books."`
+
 	Review reviewCommand `cmd:"" group:"Comply" help:"See the review queue, and decide."`
 	Screen screenCommand `cmd:"" group:"Comply" help:"Screen a CSV file of names against sanctions lists."`
 	Lists  listsCommand  `cmd:"" group:"Comply" help:"See or replace the sanctions lists in force."`

@@ -61,7 +61,10 @@ func postOnce(t *terminal, client *apiclient.Client, path, key string, body, out
 	if key == "" {
 		key = rand.Text()
 	}
-	err := client.Post(t, path, key, body, out)
+	return unknownOutcome(client.Post(t, path, key, body, out), key)
+}
+
+func unknownOutcome(err error, key string) error {
 	if problem, answered := errors.AsType[*apiclient.Problem](err); err != nil && (!answered || problem.Status >= 500) {
 		return fmt.Errorf("%w\nIt may have gone through. To try again safely, add --idempotency-key %s", err, key)
 	}

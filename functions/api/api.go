@@ -32,6 +32,7 @@ func New(s *store.Store) http.Handler {
 	config.Info.Description = "Funds transfers that are never lost and never paid twice. Amounts are integers in minor units."
 	config.CreateHooks = nil // no $schema field in replies
 	config.DocsPath, config.SchemasPath = "", ""
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{keyScheme: {Type: "http", Scheme: "bearer"}}
 
 	srv := &server{Store: s, mux: http.NewServeMux()}
@@ -52,6 +53,8 @@ func New(s *store.Store) http.Handler {
 	srv.tenantRoutes()
 	srv.sealingRoutes()
 	srv.exceptionRoutes()
+	srv.batchRoutes()
+	srv.reconciliationRoutes()
 	srv.mux.HandleFunc("/", srv.noRoute)
 	return srv.mux
 }

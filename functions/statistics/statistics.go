@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"sluice/shared/batch"
 	"sluice/shared/event"
 	"sluice/shared/feed"
 	"sluice/shared/index"
@@ -28,6 +29,7 @@ type newest struct {
 func New(s *store.Store) port.StreamHandler {
 	return func(ctx context.Context, records [][]byte) (int, error) {
 		var lists index.Writer
+		var tallies batch.Tallies
 		var transfers []newest
 		events := feed.Writer{}
 		position := map[string]int{}
@@ -67,12 +69,16 @@ func New(s *store.Store) port.StreamHandler {
 			}
 			if err == nil {
 				lists.Transfer(t, n.opened)
+				tallies.Transfer(t, n.fact.Version)
 				counted = append(counted, stats.Fact{Transfer: t, Version: n.fact.Version})
 			} else if err := s.Quarantine(ctx, topology.Statistics, event.Encode(n.tenant, n.frame), err); err != nil {
 				return 0, err
 			}
 		}
 		if err := errors.Join(lists.Flush(ctx, s.Table), events.Flush(ctx, s), stats.Count(ctx, s, counted)); err != nil {
+			return 0, err
+		}
+		if err := tallies.Flush(ctx, s); err != nil {
 			return 0, err
 		}
 		report(ctx, s, counted)

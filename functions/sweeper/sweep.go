@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"sluice/shared/batch"
 	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/store"
@@ -28,7 +29,9 @@ type sweep struct {
 
 func (s *sweep) run(ctx context.Context) error {
 	now := s.Now()
-	return errors.Join(s.expireDue(ctx, now, store.Active, store.Scheduled), s.unpark(ctx, now), s.retryWebhooks(ctx, now))
+	feeding, err := batch.Revive(ctx, s.Store, s.settings)
+	s.busy = s.busy || feeding
+	return errors.Join(err, s.expireDue(ctx, now, store.Active, store.Scheduled), s.unpark(ctx, now), s.retryWebhooks(ctx, now))
 }
 
 func (s *sweep) expireDue(ctx context.Context, now saga.Time, shelves ...store.Shelf) error {

@@ -63,6 +63,7 @@ func (a access) forUses(f topology.Function) []grant {
 	add(topology.ManageFailures, append(readBucket(a.failures()), allow(a.failures()+"/*", "s3:DeleteObject"))...)
 	add(topology.ReadArchive, readBucket(a.archive())...)
 	add(topology.WriteArchive, allow(a.archive()+"/*", "s3:PutObject"))
+	add(topology.KeepBatches, allow(a.archive()+"/batches/*", "s3:GetObject", "s3:PutObject"))
 
 	// The services use the storage key in their caller's name. The condition keeps it from any direct use.
 	var through []string

@@ -24,7 +24,8 @@ func newDataStack(scope constructs.Construct, s stage.Settings, keys keyStack) a
 
 	buckets := newBuckets(stack, keys.storage)
 	// Working files are not versioned: deleting an uploaded payment file must destroy it.
-	buckets.add("Files", awss3.BucketProps{BucketName: str(s.Name.FilesBucket(account(), region()))})
+	files := buckets.add("Files", awss3.BucketProps{BucketName: str(s.Name.FilesBucket(account(), region()))})
+	files.AddLifecycleRule(&awss3.LifecycleRule{Prefix: str("incoming/"), Expiration: days(1)}) // uploads that became no batch
 	buckets.add("Failures", awss3.BucketProps{BucketName: str(s.Name.FailuresBucket(account(), region())), Versioned: yes})
 	archive := buckets.addArchive(s)
 	if s.StandbyRegion != "" {

@@ -148,6 +148,7 @@ func TestRolesAllowOnlyWhatTheTopologySays(t *testing.T) {
 			{"sqs:SendMessage", queues + "dead-gateway-*", f.Name == topology.Gateway},
 			{"sqs:DeleteMessage", queues + "dead-gateway-*", f.Can(topology.ManageDead)},
 			{"s3:PutObject", "sluice-dev-archive" + suffix, f.Can(topology.WriteArchive)},
+			{"s3:PutObject", "/batches/*", f.Can(topology.KeepBatches)},
 			{"s3:PutObject", "sluice-dev-failures" + suffix, f.Trigger == topology.OnStream},
 			{"s3:DeleteObject", "sluice-dev-failures" + suffix, f.Can(topology.ManageFailures)},
 			{"s3:GetObject", "sluice-dev-files" + suffix, f.Can(topology.ReadFiles)},

@@ -112,6 +112,7 @@ func (w *Writer) Transfer(t *saga.Transfer, opened bool) {
 	}
 	for _, line := range t.Entries {
 		w.Add(t.Tenant, OfAccount(t.Account), Entry{At: line.At, ID: t.ID, Line: true})
+		w.Add(t.Tenant, AllTransfers, Entry{At: line.At, ID: t.ID, Line: true})
 	}
 }
 

@@ -93,17 +93,17 @@ func readCSV(r io.Reader, t *tally) error {
 func csvPayment(row sheet.Row) Payment {
 	p := Payment{Where: atLine(row.Line)}
 	if row.Fault != "" {
-		p.faultf(CodeFormat, "%s", row.Fault)
+		p.Faultf(CodeFormat, "%s", row.Fault)
 		return p
 	}
 	cell := row.Cells
 	if cell[colDirection] != "" && notACredit.MatchString(cell[colDirection]) {
-		p.faultf(CodeUnsupported, "the row is marked %s, a debit or cheque; %s", quoted(cell[colDirection]), onlyCredits)
+		p.Faultf(CodeUnsupported, "the row is marked %s, a debit or cheque; %s", quoted(cell[colDirection]), onlyCredits)
 	}
 	p.setName(cell[colName])
 	p.setAccount(cell[colIBAN], cell[colBankCode], cell[colAccountNumber])
 	if p.AccountNumber != "" && (scientific.MatchString(p.AccountNumber) || scientific.MatchString(p.BankCode)) {
-		p.faultf(CodePayeeAccount, "a spreadsheet has rounded the account number or bank code; format the column as text and enter it again")
+		p.Faultf(CodePayeeAccount, "a spreadsheet has rounded the account number or bank code; format the column as text and enter it again")
 	}
 	p.setAmount(width.Fold.String(cell[colAmount]), width.Fold.String(cell[colCurrency]), money.ParseTyped)
 	p.setReference(cell[colReference])
@@ -112,13 +112,13 @@ func csvPayment(row sheet.Row) Payment {
 	p.EndToEndID = p.text("end_to_end_id", cell[colEndToEndID], maxID)
 	var err error
 	if p.ExecuteOn, err = parseTypedDate(cell[colExecuteOn]); err != nil {
-		p.faultf(CodeDate, "execute_on %s: %v", quoted(cell[colExecuteOn]), err)
+		p.Faultf(CodeDate, "execute_on %s: %v", quoted(cell[colExecuteOn]), err)
 	}
 	switch rail := strings.ToLower(cell[colRail]); rail {
 	case "", RailInstant, RailStandard, RailWire:
 		p.Rail = rail
 	default:
-		p.faultf(CodeContent, "rail %s is not instant, standard or wire", quoted(rail))
+		p.Faultf(CodeContent, "rail %s is not instant, standard or wire", quoted(rail))
 	}
 	return p
 }

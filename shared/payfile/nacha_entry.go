@@ -32,19 +32,19 @@ func newNachaBatch(rec record) *nachaBatch {
 	// blank a complete but impossible one too, such as a day-first date.
 	if written := rec.field(70, 75); len(written) == 6 && written != "000000" {
 		if date, err := time.Parse("060102", written); err != nil {
-			p.faultf(CodeDate, "the effective entry date %s is not a date in the form YYMMDD", quoted(written))
+			p.Faultf(CodeDate, "the effective entry date %s is not a date in the form YYMMDD", quoted(written))
 		} else {
 			p.ExecuteOn = date.Format(time.DateOnly)
 		}
 	}
 	if header.ServiceClassCode == ach.DebitsOnly {
-		p.faultf(CodeUnsupported, "the batch is for debits only (service class 225); %s", onlyCredits)
+		p.Faultf(CodeUnsupported, "the batch is for debits only (service class 225); %s", onlyCredits)
 	}
 	if b.class == ach.IAT {
 		var international ach.IATBatchHeader
 		international.Parse(string(rec))
 		if from, to := international.ISOOriginatingCurrencyCode, international.ISODestinationCurrencyCode; from != nachaCurrency || to != nachaCurrency {
-			p.faultf(CodeUnsupported, "the batch is from %s to %s; %s", quoted(from), quoted(to), noConversion)
+			p.Faultf(CodeUnsupported, "the batch is from %s to %s; %s", quoted(from), quoted(to), noConversion)
 		}
 	}
 	return b
@@ -71,13 +71,13 @@ func (b *nachaBatch) newEntry(rec record, where string) *nachaEntry {
 	e := &nachaEntry{Payment: b.template, bankCode: rec.field(4, 12)}
 	e.Where, e.Problems = where, nil
 	for _, inherited := range b.template.Problems {
-		e.faultf(inherited.Code, "%s", inherited.Detail)
+		e.Faultf(inherited.Code, "%s", inherited.Detail)
 	}
 	e.EndToEndID = e.text("trace number", detail.TraceNumber, maxID)
 	// Package ach reads a damaged amount as zero, so the field is read here.
 	e.setAmount(rec.field(30, 39), nachaCurrency, parseCents)
 	if err := ach.CheckRoutingNumber(e.bankCode); err != nil {
-		e.faultf(CodePayeeBank, "routing number %s: wrong length or check digit", quoted(e.bankCode))
+		e.Faultf(CodePayeeBank, "routing number %s: wrong length or check digit", quoted(e.bankCode))
 	}
 
 	e.totals.records = 1
@@ -90,9 +90,9 @@ func (b *nachaBatch) newEntry(rec record, where string) *nachaEntry {
 	}
 	switch e.AccountType = accountTypes[detail.TransactionCode]; {
 	case debit:
-		e.faultf(CodeUnsupported, "this is a debit (transaction code %d); %s", detail.TransactionCode, onlyCredits)
+		e.Faultf(CodeUnsupported, "this is a debit (transaction code %d); %s", detail.TransactionCode, onlyCredits)
 	case e.AccountType == "":
-		e.faultf(CodeUnsupported, "transaction code %s is a prenote, a return, a notice or unknown; %s", quoted(rec.field(2, 3)), onlyCredits)
+		e.Faultf(CodeUnsupported, "transaction code %s is a prenote, a return, a notice or unknown; %s", quoted(rec.field(2, 3)), onlyCredits)
 	}
 
 	e.name, e.account = detail.IndividualName, detail.DFIAccountNumber
@@ -137,7 +137,7 @@ func (e *nachaEntry) addAddenda(rec record) {
 		country, _, _ := strings.Cut(a.ReceiverCountryPostalCode, "*")
 		e.setCountry(strings.TrimRight(country, `\ `))
 	case "98", "99":
-		e.faultf(CodeUnsupported, "this is a return or a notification of change; %s", onlyCredits)
+		e.Faultf(CodeUnsupported, "this is a return or a notification of change; %s", onlyCredits)
 	}
 }
 

@@ -27,15 +27,15 @@ func newBlock(terms map[string]*isoxml.Element) *block {
 	switch method := terms["PmtMtd"].Value(); strings.ToUpper(method) {
 	case "TRF", "TRA":
 	case "CHK":
-		p.faultf(CodeUnsupported, "this is a cheque (PmtMtd CHK); %s", onlyCredits)
+		p.Faultf(CodeUnsupported, "this is a cheque (PmtMtd CHK); %s", onlyCredits)
 	case "DD":
-		p.faultf(CodeUnsupported, "this is a direct debit (PmtMtd DD); %s", onlyCredits)
+		p.Faultf(CodeUnsupported, "this is a direct debit (PmtMtd DD); %s", onlyCredits)
 	default:
-		p.faultf(CodeUnsupported, "PmtMtd %s is not TRF or TRA; %s", quoted(method), onlyCredits)
+		p.Faultf(CodeUnsupported, "PmtMtd %s is not TRF or TRA; %s", quoted(method), onlyCredits)
 	}
 	if date := terms["ReqdExctnDt"]; date != nil {
 		if _, err := time.Parse(time.DateOnly, date.Day()); err != nil {
-			p.faultf(CodeDate, "ReqdExctnDt %s is not a date such as 2030-01-31", quoted(date.Day()))
+			p.Faultf(CodeDate, "ReqdExctnDt %s is not a date such as 2030-01-31", quoted(date.Day()))
 		} else {
 			p.ExecuteOn = date.Day()
 		}
@@ -44,7 +44,7 @@ func newBlock(terms map[string]*isoxml.Element) *block {
 	p.setDebtor(account.Value("Id", "IBAN"), account.Value("Id", "Othr", "Id"))
 	if charges := terms["ChrgsAcct"].Value("Id", "IBAN"); charges != "" {
 		if _, err := iban.Parse(charges); err != nil {
-			p.faultf(CodeDebtorAccount, "charges account: %v", err)
+			p.Faultf(CodeDebtorAccount, "charges account: %v", err)
 		}
 	}
 	return &block{template: p, accountCurrency: account.Value("Ccy")}
@@ -63,11 +63,11 @@ func (b *block) payment(tx *isoxml.Element) Payment {
 		p.EndToEndID, p.Where = id, "EndToEndId "+id+" ("+p.Where+")"
 	}
 	for _, inherited := range b.template.Problems {
-		p.faultf(inherited.Code, "%s", inherited.Detail)
+		p.Faultf(inherited.Code, "%s", inherited.Detail)
 	}
 	for _, path := range singular {
 		if tx.Repeats(path...) {
-			p.faultf(CodeContent, "%s is given more than once", strings.Join(path, "/"))
+			p.Faultf(CodeContent, "%s is given more than once", strings.Join(path, "/"))
 		}
 	}
 	p.InstructionID = p.text("InstrId", tx.Value("PmtId", "InstrId"), maxID)
@@ -89,7 +89,7 @@ func instructedAmount(tx *isoxml.Element) *isoxml.Element {
 func (b *block) readAmount(p *Payment, tx *isoxml.Element) {
 	amount := instructedAmount(tx)
 	if amount == nil {
-		p.faultf(CodeAmount, "there is no InstdAmt")
+		p.Faultf(CodeAmount, "there is no InstdAmt")
 		return
 	}
 	if p.setAmount(amount.Text, amount.Currency, money.ParseDecimal); p.Currency == "" {
@@ -102,6 +102,6 @@ func (b *block) readAmount(p *Payment, tx *isoxml.Element) {
 		conversion = fmt.Sprintf("%s is to be paid from an account in %s", p.Currency, quoted(b.accountCurrency))
 	}
 	if conversion != "" {
-		p.faultf(CodeUnsupported, "%s; %s", conversion, noConversion)
+		p.Faultf(CodeUnsupported, "%s; %s", conversion, noConversion)
 	}
 }

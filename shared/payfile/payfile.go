@@ -43,6 +43,8 @@ type Options struct {
 	MaxProblems int // how many problems of single payments are listed
 	// Size is the file's length if known, so that too large a file is refused unread.
 	Size int64
+	// Check, if set, may find more faults in a payment before it is counted.
+	Check func(*Payment) error
 }
 
 // Read recognises the format by content and calls each, which may be nil, for

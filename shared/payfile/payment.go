@@ -67,27 +67,28 @@ type Payment struct {
 	Problems []Problem
 }
 
-func (p *Payment) faultf(code, format string, args ...any) {
+// Faultf adds a problem.
+func (p *Payment) Faultf(code, format string, args ...any) {
 	p.Problems = append(p.Problems, Problem{Code: code, Where: p.Where, Detail: fmt.Sprintf(format, args...)})
 }
 
 func (p *Payment) setAmount(written, currency string, parse func(s, currency string) (int64, error)) {
 	if _, ok := money.Digits(strings.ToUpper(currency)); !ok {
-		p.faultf(CodeCurrency, "currency %s: %v", quoted(currency), money.ErrCurrency)
+		p.Faultf(CodeCurrency, "currency %s: %v", quoted(currency), money.ErrCurrency)
 		return
 	}
 	p.Currency = strings.ToUpper(currency)
 	var err error
 	if p.Amount, err = parse(written, p.Currency); err != nil {
-		p.faultf(CodeAmount, "amount %s: %v", quoted(written), err)
+		p.Faultf(CodeAmount, "amount %s: %v", quoted(written), err)
 	} else if p.Amount == 0 {
-		p.faultf(CodeZeroAmount, "the amount is zero")
+		p.Faultf(CodeZeroAmount, "the amount is zero")
 	}
 }
 
 func (p *Payment) setName(name string) {
 	if p.Name = p.text("payee name", name, MaxName); p.Name == "" {
-		p.faultf(CodePayeeName, "the payee has no name")
+		p.Faultf(CodePayeeName, "the payee has no name")
 	}
 }
 
@@ -95,12 +96,12 @@ func (p *Payment) setAccount(typedIBAN, bankCode, accountNumber string) {
 	if typedIBAN != "" {
 		var err error
 		if p.IBAN, err = iban.Parse(typedIBAN); err != nil {
-			p.faultf(CodePayeeAccount, "payee account: %v", err)
+			p.Faultf(CodePayeeAccount, "payee account: %v", err)
 		}
 		return
 	}
 	if accountNumber == "" {
-		p.faultf(CodePayeeAccount, "the payee has neither an IBAN nor an account number")
+		p.Faultf(CodePayeeAccount, "the payee has neither an IBAN nor an account number")
 		return
 	}
 	if p.IBAN = asIBAN(accountNumber); p.IBAN != "" {
@@ -108,7 +109,7 @@ func (p *Payment) setAccount(typedIBAN, bankCode, accountNumber string) {
 	}
 	p.AccountNumber = p.text("account number", accountNumber, maxAccountNumber)
 	if p.BankCode = p.text("bank code", bankCode, maxBankCode); p.BankCode == "" {
-		p.faultf(CodePayeeBank, "an account number that is not an IBAN needs a bank code")
+		p.Faultf(CodePayeeBank, "an account number that is not an IBAN needs a bank code")
 	}
 }
 
@@ -116,7 +117,7 @@ func (p *Payment) setDebtor(typedIBAN, otherID string) {
 	if typedIBAN != "" {
 		var err error
 		if p.DebtorIBAN, err = iban.Parse(typedIBAN); err != nil {
-			p.faultf(CodeDebtorAccount, "debtor account: %v", err)
+			p.Faultf(CodeDebtorAccount, "debtor account: %v", err)
 		}
 	} else if p.DebtorIBAN = asIBAN(otherID); p.DebtorIBAN == "" {
 		p.DebtorAccount = p.text("debtor account", otherID, maxID)
@@ -138,7 +139,7 @@ func (p *Payment) setCountry(code string) {
 	}
 	region, err := language.ParseRegion(code)
 	if region = region.Canonicalize(); err != nil || !region.IsCountry() {
-		p.faultf(CodeCountry, "country %s: use an ISO 3166 code, such as DE", quoted(code))
+		p.Faultf(CodeCountry, "country %s: use an ISO 3166 code, such as DE", quoted(code))
 		return
 	}
 	p.Country = region.String()
@@ -166,12 +167,12 @@ func (p *Payment) text(field, value string, limit int) string {
 	if strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) || strings.Contains(value, "  ") {
 		value = norm.NFC.String(strings.Join(strings.Fields(value), " "))
 		if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) || r == utf8.RuneError }) {
-			p.faultf(CodeContent, "the %s holds a control character or a damaged one; save the file as UTF-8", field)
+			p.Faultf(CodeContent, "the %s holds a control character or a damaged one; save the file as UTF-8", field)
 		}
 	}
 	value = strings.TrimSpace(value)
 	if length := utf8.RuneCountInString(value); length > limit {
-		p.faultf(CodeContent, "the %s has %d characters; the most is %d", field, length, limit)
+		p.Faultf(CodeContent, "the %s has %d characters; the most is %d", field, length, limit)
 		return fmt.Sprintf("%.*s", limit, value)
 	}
 	return value

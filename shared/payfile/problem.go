@@ -14,6 +14,7 @@ const (
 	CodeZeroAmount    = "AM01"
 	CodeAmount        = "AM12"
 	CodeCurrency      = "AM11"
+	CodeOtherCurrency = "AM03" // not the paying account's
 	CodeDebtorAccount = "AC02"
 	CodePayeeAccount  = "AC03"
 	CodePayeeBank     = "RC01"

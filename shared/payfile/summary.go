@@ -77,6 +77,12 @@ func (t *tally) add(p *Payment) error {
 	}
 	p.Index = s.Count
 	s.Count++
+	if t.opts.Check != nil {
+		if err := t.opts.Check(p); err != nil {
+			t.eachFailed = true
+			return err
+		}
+	}
 	if len(p.Problems) > 0 {
 		s.Faulty++
 		listed := min(len(p.Problems), t.opts.MaxProblems-len(s.Problems))

@@ -143,6 +143,7 @@ type Transfer struct {
 	ReferenceTag  uint64 `msgpack:"rt,omitempty"` // keyed hash of the reference
 	Submitter     string `msgpack:"u,omitempty"`
 	Batch         string `msgpack:"b,omitempty"`
+	Position      int    `msgpack:"bp,omitempty"` // in the batch's file, from 0
 	Trace         string `msgpack:"tr,omitempty"` // W3C traceparent
 	CreatedAt     Time   `msgpack:"n"`
 	ExecuteOn     string `msgpack:"xo,omitempty"`

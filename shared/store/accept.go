@@ -33,6 +33,8 @@ type Submission struct {
 	Key       string // the idempotency key
 	Submitter string
 	Batch     string
+	Position  int  // in the batch
+	Withdrawn bool // store it cancelled, so that nobody can accept it later
 	Trace     string
 }
 
@@ -98,7 +100,7 @@ func (s *Store) Draft(ctx context.Context, settings *tenant.Settings, sub *Submi
 		Amount: sub.Amount, Currency: sub.Currency, Channel: sub.Channel, Rail: sub.Rail,
 		PayeeTag:    key.Tag(destination),
 		Fingerprint: key.Tag(destination, strconv.FormatInt(sub.Amount, 10), sub.Reference),
-		Submitter:   sub.Submitter, Batch: sub.Batch, Trace: sub.Trace,
+		Submitter:   sub.Submitter, Batch: sub.Batch, Position: sub.Position, Trace: sub.Trace,
 		CreatedAt: now, ExecuteOn: sub.ExecuteOn, ExecuteAt: executeAt, OutsideLedger: settings.Ledger != nil,
 	}
 	t.Sealed = key.Seal(t.ID, &sub.Details)
@@ -107,8 +109,10 @@ func (s *Store) Draft(ctx context.Context, settings *tenant.Settings, sub *Submi
 			return nil, err
 		}
 	}
-	t.Begin()
-	return t, nil
+	if t.Begin(); sub.Withdrawn {
+		_, err = t.Apply(&saga.Input{Kind: saga.Cancel}, now)
+	}
+	return t, err
 }
 
 // ReferenceTag is the keyed hash by which a tenant's reference is searched.

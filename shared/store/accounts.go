@@ -86,7 +86,11 @@ func (s *Store) OpenAccount(ctx context.Context, a *ledger.Account, holder ledge
 	if err := s.SetMandates(ctx, a, mandates); err != nil {
 		return err
 	}
-	err = s.Save(ctx, port.Item{Key: KeyOf(KindAccount, a.Tenant, a.ID)}.Next(codec.EncodeItem(a), port.Listing{}))
+	pointers, err := s.ibanPointers(ctx, a, holder.IBAN)
+	if err != nil {
+		return err
+	}
+	err = s.Save(ctx, append(pointers, port.Item{Key: KeyOf(KindAccount, a.Tenant, a.ID)}.Next(codec.EncodeItem(a), port.Listing{}))...)
 	if errors.Is(err, port.ErrConflict) {
 		if _, err = s.Account(ctx, a.Tenant, a.ID); err == nil {
 			err = ErrExists

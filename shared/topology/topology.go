@@ -18,6 +18,7 @@ const (
 	Fraud        = "fraud"
 	Balance      = "balance"
 	Gateway      = "gateway"
+	Batches      = "batches"
 	Sweeper      = "sweeper"
 	Statistics   = "statistics"
 	Archiver     = "archiver"
@@ -58,6 +59,7 @@ const (
 	WriteFiles                        // Put, Delete and UploadURL
 	ReadArchive                       // Open and List
 	WriteArchive                      // Put
+	KeepBatches                       // Open and Put in the archive, under batches/ only
 	CallOutside                       // reach the internet
 	ManageFailures                    // list, read and delete the batches in the stream's failure destination
 )
@@ -96,7 +98,7 @@ const (
 var Functions = []Function{
 	{Name: API, Trigger: OnRequest, Timeout: 28 * time.Second, MemoryMB: 512,
 		Uses: ReadTable | ReadCache | WriteTable | AppendLog | SendQueues | CountQueues | ManageDead | ManageFailures |
-			ReadKeys | WriteKeys | ReadFiles | WriteFiles},
+			ReadKeys | WriteKeys | ReadFiles | WriteFiles | KeepBatches},
 	{Name: Authorizer, Trigger: OnAuthorize, Timeout: 10 * time.Second, MemoryMB: 256, Uses: ReadTable},
 	{Name: Orchestrator, Trigger: OnStream, Batch: 1000, FanOut: true, Timeout: 30 * time.Second, MemoryMB: 512,
 		Uses: ReadTable | WriteTable | AppendLog | SendQueues | WriteFiles},
@@ -107,6 +109,8 @@ var Functions = []Function{
 	{Name: Fraud, Trigger: OnQueue, Batch: queueBatch, Timeout: 30 * time.Second, MemoryMB: 256, Uses: check | WriteTable},
 	{Name: Balance, Trigger: OnQueue, Batch: queueBatch, Timeout: 30 * time.Second, MemoryMB: 256, Uses: check | WriteTable},
 	{Name: Gateway, Trigger: OnQueue, Batch: queueBatch, Timeout: 60 * time.Second, MemoryMB: 256, Uses: check | WriteTable},
+	{Name: Batches, Trigger: OnQueue, Batch: 1, Timeout: 10 * time.Minute, MemoryMB: 1024,
+		Uses: ReadTable | WriteTable | AppendLog | SendQueues | SendDead | ReadKeys | ReadFiles | WriteFiles | KeepBatches},
 
 	{Name: Sweeper, Trigger: OnSchedule, Every: time.Minute, Timeout: 55 * time.Second, MemoryMB: 512,
 		Uses: ReadTable | WriteTable | AppendLog | SendQueues | CountQueues},

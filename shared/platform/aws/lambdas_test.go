@@ -27,7 +27,7 @@ func clientsFor(f topology.Function) map[string]bool {
 		"kinesis":  topology.AppendLog,
 		"sqs":      topology.SendQueues | topology.SendDead | topology.CountQueues | topology.ManageDead,
 		"kms":      topology.ReadKeys | topology.WriteKeys,
-		"s3":       topology.ReadFiles | topology.WriteFiles | topology.ReadArchive | topology.WriteArchive,
+		"s3":       topology.ReadFiles | topology.WriteFiles | topology.ReadArchive | topology.WriteArchive | topology.KeepBatches,
 	} {
 		if f.Uses&access != 0 || client == "sqs" && f.Trigger == topology.OnQueue {
 			needed[client] = true

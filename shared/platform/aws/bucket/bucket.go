@@ -39,7 +39,7 @@ func Attach(d deployment.Deployment, p *port.Platform) {
 	if d.UsesAny(topology.ManageFailures) {
 		p.Failures = Failures{New(d.Config, d.Stage.FailuresBucket(d.Account, d.Config.Region)), d.Stage}
 	}
-	if d.UsesAny(topology.ReadArchive | topology.WriteArchive) {
+	if d.UsesAny(topology.ReadArchive | topology.WriteArchive | topology.KeepBatches) {
 		p.Archive = New(d.Config, d.Stage.ArchiveBucket(d.Account, d.Config.Region))
 	}
 }
