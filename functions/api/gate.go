@@ -9,7 +9,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"sluice/shared/port"
-	"sluice/shared/saga"
 	"sluice/shared/store"
 	"sluice/shared/tenant"
 )
@@ -28,25 +27,15 @@ func madeAs(kind, prefix string) func(tenant, idempotencyKey string) port.Key {
 	}
 }
 
-const (
-	// standingFor is how long a process goes by what it read of a tenant, so that most requests read nothing.
-	standingFor = time.Second
-	// recountRest, for each transfer counted, keeps counting to a few percent of a core.
-	recountRest = 10 * time.Microsecond
-)
-
-type standing struct {
-	state   store.State
-	backlog int // by the sweeper's last count
-	until   saga.Time
-}
+// recountRest, for each transfer counted, keeps counting to a few percent of a core.
+const recountRest = 10 * time.Microsecond
 
 // gate is what a process knows of whether a tenant may send more.
 type gate struct {
-	standing  atomic.Pointer[standing]
 	throttled atomic.Int64
 
 	// One process sees every request, so it can tell when the backlog may be full, and count it then.
+	standing       atomic.Pointer[store.Standing] // that room has allowed for
 	room           atomic.Int64
 	recountAt      atomic.Int64
 	counting, full atomic.Bool
@@ -66,29 +55,15 @@ func (s *server) tooMany(tenantID, detail string) error {
 	return retryLater(http.StatusTooManyRequests, detail)
 }
 
-func (s *server) standingOf(ctx context.Context, g *gate, settings *tenant.Settings) (*standing, error) {
-	now := s.Now()
-	if known := g.standing.Load(); known != nil && now < known.until {
-		return known, nil
-	}
-	enrolled, err := s.StateOf(ctx, port.Consistent, settings.ID)
-	if err != nil {
-		return nil, err
-	}
-	backlog, _, err := store.Peek[store.Backlog](ctx, s.Table, port.Cached, store.BacklogKey(settings.ID))
-	if err != nil {
-		return nil, err
-	}
-	read := &standing{enrolled.State, backlog.Total(), now.Add(standingFor)}
-	g.standing.Store(read)
-	g.room.Store(min(g.room.Load(), int64(settings.MaxBacklog-read.backlog))) // files add transfers too
-	return read, nil
-}
-
-func (s *server) backlogFull(ctx context.Context, g *gate, known *standing, settings *tenant.Settings) (bool, error) {
+func (s *server) backlogFull(ctx context.Context, known *store.Standing, settings *tenant.Settings) (bool, error) {
 	if !s.OneProcess {
-		return known.backlog >= settings.MaxBacklog, nil
-	} else if g.room.Add(-1) >= 0 {
+		return known.Backlog >= settings.MaxBacklog, nil
+	}
+	g := s.gateOf(settings.ID)
+	if g.standing.Swap(known) != known { // files add transfers too, and max_backlog may have fallen
+		g.room.Store(min(g.room.Load(), int64(settings.MaxBacklog-known.Backlog)))
+	}
+	if g.room.Add(-1) >= 0 {
 		return false, nil
 	} else if int64(s.Now()) < g.recountAt.Load() || !g.counting.CompareAndSwap(false, true) {
 		return g.full.Load(), nil
@@ -110,14 +85,13 @@ func (s *server) pass(ctx huma.Context, r *spec, settings *tenant.Settings) erro
 	if ctx.Method() == http.MethodGet || r.id == revokeKeyRoute {
 		return nil
 	}
-	g := s.gateOf(settings.ID)
-	known, err := s.standingOf(ctx.Context(), g, settings)
+	known, err := s.Standing(ctx.Context(), settings.ID)
 	if err != nil {
 		return err
 	}
-	barred, full := known.state != store.Serving && (known.state != store.Draining || r.intake != nil), false
+	barred, full := known.State != store.Serving && (known.State != store.Draining || r.intake != nil), false
 	if !barred && r.intake != nil && r.intake.transfers {
-		full, err = s.backlogFull(ctx.Context(), g, known, settings)
+		full, err = s.backlogFull(ctx.Context(), known, settings)
 	}
 	if err != nil || !barred && !full {
 		return err
@@ -131,8 +105,8 @@ func (s *server) pass(ctx huma.Context, r *spec, settings *tenant.Settings) erro
 	switch {
 	case full:
 		return s.tooMany(settings.ID, "this tenant has max_backlog unfinished transfers; nothing was stored, so send it again later")
-	case known.state == store.Draining:
+	case known.State == store.Draining:
 		return huma.Error403Forbidden("this tenant is draining, and takes no new transfers, accounts or deposits")
 	}
-	return huma.Error403Forbidden("this tenant is " + string(known.state) + ", and its keys can only read")
+	return huma.Error403Forbidden("this tenant is " + string(known.State) + ", and its keys can only read")
 }

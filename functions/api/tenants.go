@@ -133,8 +133,7 @@ func (s *server) listTenants(ctx context.Context, _ *caller, in *Onward) (*reply
 
 func (s *server) changingState(state store.State) func(context.Context, *caller, *struct{}) (*reply[TenantStatus], error) {
 	return func(ctx context.Context, c *caller, none *struct{}) (*reply[TenantStatus], error) {
-		err := lifecycle.Become(ctx, s.Store, c.tenant(), state)
-		if s.gateOf(c.tenant()).standing.Store(nil); err != nil {
+		if err := lifecycle.Become(ctx, s.Store, c.tenant(), state); err != nil {
 			return nil, err
 		}
 		return s.getStatus(ctx, c, none)

@@ -42,7 +42,7 @@ func Become(ctx context.Context, s *store.Store, tenantID string, state store.St
 		e.State, e.Since = state, s.Now()
 		return nil
 	})
-	if err != nil || state != store.Removed {
+	if s.ForgetStanding(tenantID); err != nil || state != store.Removed {
 		return err
 	}
 	for key, err := range access.Keys(ctx, s, tenantID, "") {

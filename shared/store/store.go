@@ -35,12 +35,13 @@ type Store struct {
 	port.Platform
 	Vault *vault.Vault
 
-	modes *sync.Map // each enrolled tenant's, which never changes
+	modes     *sync.Map // each enrolled tenant's, which never changes
+	standings *sync.Map // tenant to *Standing
 }
 
 // New wraps a platform.
 func New(p port.Platform) *Store {
-	return &Store{Platform: p, Vault: vault.New(p.Keys, p.Master, p.Clock), modes: new(sync.Map)}
+	return &Store{Platform: p, Vault: vault.New(p.Keys, p.Master, p.Clock), modes: new(sync.Map), standings: new(sync.Map)}
 }
 
 // Now is the clock's time as the saga counts it.
