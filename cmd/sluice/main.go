@@ -41,6 +41,9 @@ type commands struct {
 	Stats  statsCommand  `cmd:"" group:"Operate" help:"Count and sum transfers, with latencies."`
 	Smoke  smokeCommand  `cmd:"" group:"Operate" help:"Prove that a deployment takes transfers from end to end."`
 
+	Verify  verifyCommand  `cmd:"" group:"Operate" help:"Audit the books, and the table against the log."`
+	Rebuild rebuildCommand `cmd:"" group:"Operate" help:"Make the table again from the log, the archive and the keys."`
+
 	Exceptions exceptionsCommand `cmd:"" group:"Mend" help:"List the transfers that need a person."`
 	Replay     replayCommand     `cmd:"" group:"Mend" help:"Resume stalled transfers: one, or all that match."`
 	Resolve    resolveCommand    `cmd:"" group:"Mend" help:"Record whether a transfer was paid when its gateway cannot say."`

@@ -20,12 +20,12 @@ import (
 const lettersPerCall = 200
 
 func (s *server) deadLetterRoutes() {
-	route(s, spec{id: "list-queues", route: "GET /v1/queues", roles: menders, summary: "Count the messages of each step's queue"}, s.listQueues)
-	route(s, spec{id: "list-dead-letters", route: "GET /v1/queues/{step}/dead-letters", roles: menders,
+	route(s, spec{id: "list-queues", route: "GET /v1/queues", roles: keepers, summary: "Count the messages of each step's queue"}, s.listQueues)
+	route(s, spec{id: "list-dead-letters", route: "GET /v1/queues/{step}/dead-letters", roles: keepers,
 		summary: "Look at a step's oldest dead letters"}, s.listDeadLetters)
-	route(s, spec{id: "redrive-dead-letters", route: "POST /v1/queues/{step}/dead-letters/redrive", roles: menders,
+	route(s, spec{id: "redrive-dead-letters", route: "POST /v1/queues/{step}/dead-letters/redrive", roles: keepers,
 		summary: "Send dead letters to their queue again"}, s.taking(exception.DeadLetters.Redrive))
-	route(s, spec{id: "discard-dead-letters", route: "POST /v1/queues/{step}/dead-letters/discard", roles: menders,
+	route(s, spec{id: "discard-dead-letters", route: "POST /v1/queues/{step}/dead-letters/discard", roles: keepers,
 		summary: "Delete dead letters"}, s.taking(exception.DeadLetters.Discard))
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"sluice/shared/access"
 	"sluice/shared/exception"
 	"sluice/shared/listing"
 	"sluice/shared/payment"
@@ -16,20 +15,17 @@ import (
 	"sluice/shared/store"
 )
 
-// menders may look into a tenant's exceptions and act on them.
-var menders = []access.Role{access.Admin, access.Operator}
-
 func (s *server) exceptionRoutes() {
-	route(s, spec{id: "list-exceptions", route: "GET /v1/exceptions", roles: menders,
+	route(s, spec{id: "list-exceptions", route: "GET /v1/exceptions", roles: keepers,
 		summary: "List the transfers that need a person, newest first"}, s.listExceptions)
-	route(s, spec{id: "replay-exceptions", route: "POST /v1/exceptions/replay", roles: menders,
+	route(s, spec{id: "replay-exceptions", route: "POST /v1/exceptions/replay", roles: keepers,
 		summary: "Replay a page of the stalled transfers that match, or preview it"}, s.replayExceptions)
-	route(s, spec{id: "resolve-transfer", route: "POST /v1/transfers/{id}/resolve", roles: menders,
+	route(s, spec{id: "resolve-transfer", route: "POST /v1/transfers/{id}/resolve", roles: keepers,
 		summary: "Record whether a transfer stalled at the gateway was paid, or close a contradiction"}, s.resolve)
-	route(s, spec{id: "return-transfer", route: "POST /v1/transfers/{id}/return", roles: menders,
+	route(s, spec{id: "return-transfer", route: "POST /v1/transfers/{id}/return", roles: keepers,
 		summary: "Book the return of a settled transfer"}, s.bookReturn)
-	route(s, spec{id: "get-controls", route: "GET /v1/controls", roles: menders, summary: "See whether the tenant or its gateway is paused"}, s.getControls)
-	route(s, spec{id: "change-controls", route: "PATCH /v1/controls", roles: menders,
+	route(s, spec{id: "get-controls", route: "GET /v1/controls", roles: keepers, summary: "See whether the tenant or its gateway is paused"}, s.getControls)
+	route(s, spec{id: "change-controls", route: "PATCH /v1/controls", roles: keepers,
 		summary: "Pause or resume the tenant or its gateway"}, s.changeControls)
 	s.deadLetterRoutes()
 	s.quarantineRoutes()

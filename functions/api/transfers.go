@@ -29,7 +29,7 @@ func (s *server) transferRoutes() {
 		summary: "Get a transfer's timeline"}, s.transferEvents)
 	route(s, spec{id: "cancel-transfer", route: "POST /v1/transfers/{id}/cancel", roles: []access.Role{access.Payments, access.Admin},
 		summary: "Cancel a transfer that has not gone to the gateway"}, s.asking(saga.Cancel))
-	route(s, spec{id: "replay-transfer", route: "POST /v1/transfers/{id}/replay", status: http.StatusAccepted, roles: menders,
+	route(s, spec{id: "replay-transfer", route: "POST /v1/transfers/{id}/replay", status: http.StatusAccepted, roles: keepers,
 		summary: "Resume a stalled transfer at its step"}, s.asking(saga.Replay))
 }
 

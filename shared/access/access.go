@@ -57,8 +57,13 @@ func (k *Key) Has(roles ...Role) bool {
 // InForce reports that the key has neither expired nor been revoked.
 func (k *Key) InForce(now saga.Time) bool { return k.ExpiresAt == 0 || now < k.ExpiresAt }
 
+// Kind is the kind of a key's record.
+const Kind = "k"
+
 // RecordKey names a key's record. A tenant's keys share a partition, so that they can be listed.
-func RecordKey(tenantID, id string) port.Key { return port.Key{Partition: "k/" + tenantID, Sort: id} }
+func RecordKey(tenantID, id string) port.Key {
+	return port.Key{Partition: Kind + "/" + tenantID, Sort: id}
+}
 
 const operatorPrefix = "sk_op_"
 

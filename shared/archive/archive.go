@@ -8,7 +8,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +21,14 @@ import (
 
 // Prefix starts the name of every file of the log, and holds the format's version.
 const Prefix = "log/v1/"
+
+const (
+	nameTime  = "2006/01/02/15/0405.000000"
+	extension = ".zst"
+)
+
+// ErrDamaged marks a file that is not as it was written.
+var ErrDamaged = errors.New("the archive is damaged")
 
 // maxFileBytes is far above a Lambda's batch, and stops a damaged file from exhausting memory.
 const maxFileBytes = 256 << 20
@@ -45,9 +55,13 @@ func Write(ctx context.Context, blobs port.Blobs, now time.Time, records [][]byt
 		plain = append(binary.AppendUvarint(plain, uint64(len(record))), record...)
 	}
 	file := encoder().EncodeAll(plain, make([]byte, 0, size/2))
-	sum := sha256.Sum256(file)
-	name := fmt.Sprintf("%s%s-%x.zst", Prefix, now.UTC().Format("2006/01/02/15/0405.000000"), sum[:12])
+	name := fmt.Sprintf("%s%s%s", Prefix, now.UTC().Format(nameTime), nameEnd(file))
 	return blobs.Put(ctx, name, bytes.NewReader(file))
+}
+
+func nameEnd(file []byte) string {
+	sum := sha256.Sum256(file)
+	return fmt.Sprintf("-%x%s", sum[:12], extension)
 }
 
 // Read returns the records of one file.
@@ -57,13 +71,13 @@ func Read(ctx context.Context, blobs port.Blobs, name string) (records [][]byte,
 		return nil, err
 	}
 	plain, err := decoder().DecodeAll(file, nil)
-	if err != nil || len(plain) == 0 {
-		return nil, fmt.Errorf("archive file %s is damaged", name)
+	if err != nil || len(plain) == 0 || !strings.HasSuffix(name, nameEnd(file)) {
+		return nil, fmt.Errorf("%w: %s", ErrDamaged, name)
 	}
 	for len(plain) > 0 {
 		size, n := binary.Uvarint(plain)
 		if n <= 0 || size > uint64(len(plain)-n) {
-			return nil, fmt.Errorf("archive file %s is damaged", name)
+			return nil, fmt.Errorf("%w: %s", ErrDamaged, name)
 		}
 		end := n + int(size)
 		records, plain = append(records, plain[n:end:end]), plain[end:]

@@ -127,3 +127,14 @@ func (r *run) restored() {
 		r.restUntil(r.now)
 	}
 }
+
+// restoredAfterGap counts as claimed whatever could have reached the gateway in the part of the log that was lost.
+func (r *run) restoredAfterGap() {
+	couldBePaid := r.Stage < StageBooking && (r.Stage != StageScheduled || r.Due <= r.now) && !r.InDoubt()
+	if couldBePaid {
+		r.Claims, r.ClaimUntil, r.DoubtSince = max(r.Claims, 1), r.now, r.now
+	}
+	if r.restored(); couldBePaid && !r.fx.Changed {
+		r.fact(WasRestored, NoStep, "")
+	}
+}

@@ -52,6 +52,9 @@ const (
 	// From an outside check.
 
 	CalledBack // Step, Round, Verdict, Reason
+
+	// RestoredAfterGap is Restored when some of the log was lost, so that the transfer may have been paid.
+	RestoredAfterGap
 )
 
 // Input is something that happened to a transfer. Inputs arrive late, twice and in any order.

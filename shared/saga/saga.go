@@ -70,6 +70,8 @@ func (t *Transfer) Apply(in *Input, now Time) (Effects, error) {
 		r.unpark()
 	case Restored:
 		r.restored()
+	case RestoredAfterGap:
+		r.restoredAfterGap()
 	default:
 		err = ErrUnknownInput
 	}

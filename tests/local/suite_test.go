@@ -11,7 +11,15 @@ import (
 
 func TestEndToEnd(t *testing.T) {
 	t.Parallel()
-	e2e.Run(t, harness.Start(t, harness.Options(t)).Target)
+	options := harness.Options(t)
+	server := harness.Start(t, options)
+	e2e.Run(t, server.Target)
+
+	// Whatever any feature stored must pass an audit, before a rebuild and after it.
+	harness.Sound(t, server.Store)
+	server.Stop(t)
+	options, _ = harness.Rebuilt(t, options)
+	harness.Sound(t, harness.Start(t, options).Store)
 }
 
 func TestSimulatorOutcomes(t *testing.T) {

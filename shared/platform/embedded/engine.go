@@ -41,12 +41,14 @@ const (
 type Options struct {
 	Dir     string
 	Tenants []*tenant.Settings // ordered by id
-	// MustExist refuses to make a new folder.
+	// MustExist refuses to make a new folder. It is for commands, which also get a smaller cache than a server.
 	MustExist bool
 	Logger    *slog.Logger
 	Metrics   port.Metrics
 	// FS replaces the disk under Pebble, for tests.
 	FS vfs.FS
+
+	rebuilding bool
 }
 
 // Handlers is what Run runs, by function name.
@@ -64,6 +66,8 @@ type Handlers struct {
 type Engine struct {
 	Platform port.Platform
 
+	dir              string
+	archived         int // the archive's files at the last clean close
 	lock             io.Closer
 	journal, keyring *journal
 	stream           *stream
@@ -76,11 +80,14 @@ type Engine struct {
 
 // Open opens or makes a data folder. Nothing is delivered until Run.
 func Open(options Options) (*Engine, error) {
+	if err := checkWhole(options); err != nil {
+		return nil, fmt.Errorf("%s: %w", options.Dir, err)
+	}
 	lock, err := claim(options.Dir, options.MustExist)
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{lock: lock}
+	e := &Engine{dir: options.Dir, lock: lock}
 	e.tenants.set(options.Tenants)
 	e.Platform = port.Platform{
 		Files: Folder(filepath.Join(options.Dir, FilesDir)), Archive: Folder(filepath.Join(options.Dir, ArchiveDir)),
@@ -89,7 +96,7 @@ func Open(options Options) (*Engine, error) {
 		Metrics: cmp.Or[port.Metrics](options.Metrics, port.NoMetrics{}),
 		CatchUp: func(ctx context.Context) error { return e.CatchUp(ctx, topology.Statistics) },
 	}
-	err = e.open(options.Dir, cmp.Or(options.FS, vfs.Default))
+	err = e.open(options)
 	for _, j := range []*journal{e.journal, e.keyring} {
 		if j != nil {
 			go j.run()
@@ -126,8 +133,12 @@ func claim(dir string, mustExist bool) (io.Closer, error) {
 	return lock, nil
 }
 
-func (e *Engine) open(dir string, disk vfs.FS) (err error) {
-	p := &e.Platform
+func (e *Engine) open(options Options) (err error) {
+	p, dir, disk := &e.Platform, options.Dir, cmp.Or(options.FS, vfs.Default)
+	memTableBytes := uint64(64 << 20)
+	if options.MustExist {
+		memTableBytes /= 4
+	}
 	keys, state := filepath.Join(dir, KeysDir), filepath.Join(dir, StateDir)
 	_, noKeys := os.Stat(filepath.Join(keys, "table"))
 	if p.Master, err = openMasterKey(filepath.Join(keys, "master.key"), noKeys != nil); err != nil {
@@ -141,7 +152,7 @@ func (e *Engine) open(dir string, disk vfs.FS) (err error) {
 		return err
 	}
 	p.Keys = keyTable{keyring, func() ([]string, error) { return disk.List(filepath.Join(keys, "table")) }}
-	if e.journal, err = openJournal(state, disk, 64<<20, nil, p.Logger); err != nil {
+	if e.journal, err = openJournal(state, disk, memTableBytes, nil, p.Logger); err != nil {
 		return err
 	}
 	if p.Table, err = openTable(e.journal, false); err != nil {
@@ -150,8 +161,11 @@ func (e *Engine) open(dir string, disk vfs.FS) (err error) {
 	if e.stream, err = openStream(e.journal); err != nil {
 		return err
 	}
-	e.queues, err = openQueues(e.journal, e.tenants.capOf)
+	if e.queues, err = openQueues(e.journal, e.tenants.capOf); err != nil {
+		return err
+	}
 	p.Log, p.Queues = e.stream, e.queues
+	e.archived, err = takeArchivedCount(dir)
 	return err
 }
 
@@ -253,6 +267,11 @@ func (e *Engine) Close() (err error) {
 	for _, j := range []*journal{e.journal, e.keyring} {
 		if j != nil {
 			err = errors.Join(err, j.close())
+		}
+	}
+	if err == nil && e.Platform.Log != nil {
+		if err := e.markArchived(); err != nil {
+			e.Platform.Logger.Warn("the archive is whole, but could not be marked so", "error", err)
 		}
 	}
 	return errors.Join(err, e.lock.Close())

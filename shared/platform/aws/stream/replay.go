@@ -26,6 +26,9 @@ const (
 	clockSkew = 5 * time.Minute
 )
 
+// Since returns the log with a Replay that leaves out older records.
+func (l *Log) Since(since time.Time) *Log { return &Log{client: l.client, name: l.name, since: since} }
+
 // Replay implements port.Log. It reads shards side by side, each only after its parents, and visits one page at a time.
 func (l *Log) Replay(ctx context.Context, visit func([][]byte) error) error {
 	horizon := time.Now().Add(clockSkew)
@@ -94,6 +97,9 @@ func (l *Log) replayShard(ctx context.Context, shard *string, horizon time.Time,
 	reader := shardReader{client: l.client, from: kinesis.GetShardIteratorInput{
 		StreamName: &l.name, ShardId: shard, ShardIteratorType: types.ShardIteratorTypeTrimHorizon,
 	}}
+	if !l.since.IsZero() {
+		reader.from.ShardIteratorType, reader.from.Timestamp = types.ShardIteratorTypeAtTimestamp, &l.since
+	}
 	for {
 		out, err := reader.next(ctx)
 		if err != nil {
@@ -149,6 +155,7 @@ func (r *shardReader) next(ctx context.Context) (out *kinesis.GetRecordsOutput, 
 	r.iterator = out.NextShardIterator
 	if n := len(out.Records); n > 0 {
 		r.from.ShardIteratorType, r.from.StartingSequenceNumber = types.ShardIteratorTypeAfterSequenceNumber, out.Records[n-1].SequenceNumber
+		r.from.Timestamp = nil
 	}
 	return out, nil
 }

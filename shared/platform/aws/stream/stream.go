@@ -4,6 +4,7 @@ package stream
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis"
@@ -24,11 +25,12 @@ const (
 type Log struct {
 	client *kinesis.Client
 	name   string
+	since  time.Time
 }
 
 // Attach is the deployment.Adapter for the log.
 func Attach(d deployment.Deployment, p *port.Platform) {
-	p.Log = &Log{kinesis.NewFromConfig(d.Config), d.Stage.Stream()}
+	p.Log = &Log{client: kinesis.NewFromConfig(d.Config), name: d.Stage.Stream()}
 }
 
 // Append implements port.Log.

@@ -1,0 +1,300 @@
+package local
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"sluice/cmd/sluice/server"
+	"sluice/functions/api"
+	"sluice/shared/apiclient"
+	"sluice/shared/archive"
+	"sluice/shared/payment"
+	"sluice/shared/platform/embedded"
+	"sluice/shared/port"
+	"sluice/shared/rebuild"
+	"sluice/shared/saga"
+	"sluice/shared/store"
+	"sluice/tests/e2e"
+	"sluice/tests/harness"
+)
+
+// rebuildUnderLoad kills the server in mid-traffic, and destroys its table.
+func rebuildUnderLoad(t *testing.T, binary string) {
+	const deposit = 10_000_000
+	gateway := harness.NewGateway(t, nil)
+	data, rebuilt := t.TempDir(), filepath.Join(t.TempDir(), "new")
+	tenants := harness.TenantsDir(t, fmt.Sprintf("{id: acme, mode: sandbox, fraud: {rules: []}, gateway: {url: %q, timeout: 2s}}", gateway.URL))
+	process := harness.Up(t, binary, data, tenants)
+	s := process.Session(t, "acme")
+	accounts := []string{s.Account(deposit), s.Account(deposit)}
+	attempts := load(s, accounts, 600, func() { _ = process.Process.Kill() })
+	_ = process.Wait() // it was killed
+
+	db, err := pebble.Open(filepath.Join(data, embedded.StateDir), &pebble.Options{Logger: quiet{pebble.DefaultLogger}})
+	s.Must(err)
+	s.Must(errors.Join(db.DeleteRange([]byte("l"), []byte("u"), pebble.Sync), db.Close())) // the index, the queues and the table
+	sluice := func(args ...string) (string, error) {
+		output, err := exec.CommandContext(t.Context(), binary, args...).CombinedOutput()
+		return string(output), err
+	}
+	if output, err := sluice("verify", "--data", data); err == nil || !strings.Contains(output, "not-in-table") {
+		t.Errorf("verify said of the ruin: %v, %.300s", err, output)
+	}
+	for _, args := range [][]string{{"rebuild", "--data", data, "--into", rebuilt}, {"verify", "--data", rebuilt}} {
+		if output, err := sluice(args...); err != nil || strings.Contains(output, "Missing") || strings.Contains(output, " 0 unfinished") {
+			t.Fatalf("%s said: %v, %s", args[0], err, output)
+		}
+	}
+
+	s = harness.Up(t, binary, rebuilt, tenants).Session(t, "acme")
+	spent := map[string]int64{}
+	for _, a := range attempts {
+		var sent payment.Transfer
+		reply, err := s.Do(t.Context(), apiclient.Request{Method: http.MethodPost, Path: "/v1/transfers", IdempotencyKey: a.key, Body: e2e.Request(a.account, 100)}, &sent)
+		if s.Must(err); a.accepted != "" && reply.Header.Get("Idempotent-Replayed") != "true" {
+			t.Fatalf("%s was accepted and then lost", a.accepted)
+		}
+		s.Rests(sent.ID, saga.Settled, "")
+		spent[a.account] += 100
+	}
+	for _, account := range accounts {
+		s.Balance(account, deposit-spent[account], 0)
+	}
+	if paid := gateway.Paid(t); len(paid) != len(attempts) {
+		t.Errorf("the gateway paid %d of %d transfers", len(paid), len(attempts))
+	}
+}
+
+const watchful = `{id: acme, mode: sandbox, limits: [{currency: EUR, daily: 90000, monthly: 95000}], fraud: {rules: [
+  {name: doubt, when: "amount == 77", action: review},
+  {name: knows-the-past, when: "amount == 11 && !new_payee && count_24h == 8", action: reject}]}}`
+
+// history leaves a transfer in each resting state, and returns the paths that show it all.
+func history(s *e2e.Session) (account, inReview string, paths []string) {
+	account = s.Account(100_000)
+	later := func(r *payment.Request) { r.ExecuteOn = time.Now().AddDate(0, 0, 7).Format(time.DateOnly) }
+	transfers := []payment.Transfer{
+		s.Ends(e2e.Request(account, 77), saga.InReview, saga.CodeFraud),
+		s.Ends(e2e.Request(account, 77), saga.InReview, saga.CodeFraud),
+		s.Ends(e2e.Request(account, 100, e2e.Reference("rent")), saga.Settled, ""),
+		s.Ends(e2e.Request(account, 200), saga.Settled, ""),
+		s.Ends(e2e.Request(account, 300, e2e.Reference("simulate:return")), saga.Returned, "AC04"),
+		s.Ends(e2e.Request(account, 400, e2e.Reference("simulate:reject")), saga.Rejected, "AC04"),
+		s.Ends(e2e.Request(account, 91_000), saga.Rejected, saga.CodeOverAllowance),
+		s.Ends(e2e.Request(account, 500, later), saga.Scheduled, ""),
+	}
+	s.Must(errors.Join(s.Person(1).Decide(transfers[0].ID, "approve"), s.Decide(transfers[1].ID, "block")))
+	s.Must(s.Patch(account, api.AccountRules{Limits: []api.Limit{{PerTransfer: new(int64(5000))}}}))
+	path := apiclient.AccountPath(account)
+	paths = []string{"/v1/accounts", path, path + "/allowance", path + "/statement", "/v1/reviews", "/v1/events", "/v1/keys", "/v1/statistics?group_by=status",
+		"/v1/transfers", "/v1/transfers?reference=rent", "/v1/transfers?status=rejected", "/v1/transfers?status=scheduled"}
+	for _, t := range transfers {
+		paths = append(paths, apiclient.TransferPath(t.ID)+"/events")
+	}
+	return account, transfers[0].ID, paths
+}
+
+func look(s *e2e.Session, paths []string) map[string]string {
+	seen := map[string]string{}
+	for _, path := range paths {
+		var body map[string]any
+		s.Must(s.Get(s.Context(), path, &body))
+		delete(body, "resume_cursor")
+		text, err := json.Marshal(body)
+		s.Must(err)
+		seen[path] = string(text)
+	}
+	return seen
+}
+
+func sameAs(s *e2e.Session, want map[string]string, paths []string) {
+	s.Helper()
+	for path, got := range look(s, paths) {
+		if !reflect.DeepEqual(got, want[path]) {
+			s.Errorf("%s shows\n%s\nand showed\n%s", path, got, want[path])
+		}
+	}
+}
+
+func TestARebuiltFolderShowsWhatTheOldOneDid(t *testing.T) {
+	t.Parallel()
+	var notified atomic.Int64
+	endpoint := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { notified.Add(1) }))
+	defer endpoint.Close()
+	options := harness.Options(t, watchful)
+	running := harness.Start(t, options)
+	s := running.Session(t, "acme")
+	s.Must(s.Post(t.Context(), "/v1/webhook_endpoints", "", map[string]string{"url": endpoint.URL}, nil))
+	account, inReview, paths := history(s)
+	before := look(s, paths)
+	running.Stop(t)
+	heard := notified.Load()
+
+	for range 2 {
+		s.Must(os.RemoveAll(filepath.Join(options.Dir, embedded.StateDir)))
+		if _, err := server.Start(t.Context(), options); err == nil || !strings.Contains(err.Error(), "sluice rebuild") {
+			t.Fatalf("a folder without its state started with %v", err)
+		}
+		var report rebuild.Report
+		if options, report = harness.Rebuilt(t, options); report.Transfers != 8 || report.Unfinished != 2 || len(report.Gaps) > 0 {
+			t.Errorf("the rebuild reports %+v", report)
+		}
+		running = harness.Start(t, options)
+		sameAs(running.Session(t, "acme"), before, paths)
+		harness.Sound(t, running.Store)
+		running.Stop(t)
+	}
+	if heard == 0 || notified.Load() != heard {
+		t.Errorf("the endpoint heard %d events, and %d after the rebuilds", heard, notified.Load())
+	}
+
+	running = harness.Start(t, options)
+	s = running.Session(t, "acme")
+	s.Ends(e2e.Request(account, 11), saga.Rejected, saga.CodeFraud)
+	s.Refused(s.Person(1).Decide(inReview, "approve"), http.StatusForbidden)
+	s.Must(s.Person(2).Decide(inReview, "approve"))
+	s.Rests(inReview, saga.Settled, "")
+	running.Stop(t)
+	options, _ = harness.Rebuilt(t, options) // facts from after a rebuild beat those from before it
+	s = harness.Start(t, options).Session(t, "acme")
+	s.Rests(inReview, saga.Settled, "")
+	s.Balance(account, 100_000-300-77-77, 0)
+}
+
+func TestARebuildResumesFromEveryStepAndServesOnlyWhenDone(t *testing.T) {
+	t.Parallel()
+	options := harness.Options(t, watchful)
+	running := harness.Start(t, options)
+	_, _, paths := history(running.Session(t, "acme"))
+	before := look(running.Session(t, "acme"), paths)
+	running.Stop(t)
+
+	from, interrupted := options.Dir, map[string]bool{}
+	for options.Dir = t.TempDir(); ; {
+		ctx, interrupt := context.WithCancel(t.Context())
+		_, err := server.Rebuild(ctx, from, options.Options, rebuild.Options{Progress: func(step string, done, _ int) {
+			if done > 0 && !interrupted[step] && ctx.Err() == nil {
+				interrupted[step] = true
+				interrupt()
+			}
+		}})
+		if interrupt(); err == nil {
+			break
+		} else if !errors.Is(err, context.Canceled) {
+			t.Fatal(err)
+		} else if _, err := server.Start(t.Context(), options); err == nil || !strings.Contains(err.Error(), "unfinished") {
+			t.Fatalf("a half-built folder started with %v", err)
+		}
+	}
+	if _, err := server.Rebuild(t.Context(), from, options.Options, rebuild.Options{}); err == nil || len(interrupted) < 6 {
+		t.Errorf("interrupted in %v; a rebuild over the finished folder gave %v", interrupted, err)
+	}
+	running = harness.Start(t, options)
+	sameAs(running.Session(t, "acme"), before, paths)
+	harness.Sound(t, running.Store)
+}
+
+func archiveFiles(t *testing.T, dir string) (names []string) {
+	folder := filepath.Join(dir, embedded.ArchiveDir)
+	harness.Must(t, port.EachName(t.Context(), embedded.Folder(folder), archive.Prefix, "", func(name string) error {
+		names = append(names, filepath.Join(folder, name))
+		return nil
+	}))
+	return names
+}
+
+func TestLosingTheEndOfTheLogPaysNobodyTwice(t *testing.T) {
+	t.Parallel()
+	crash := func(dir string, newer []string) (err error) {
+		for _, name := range append(newer, filepath.Join(dir, "ARCHIVED")) {
+			err = errors.Join(err, os.Remove(name))
+		}
+		return err
+	}
+	for name, lose := range map[string]func(dir string, newer []string) error{
+		"state deleted": func(dir string, newer []string) error {
+			return errors.Join(crash(dir, newer), os.RemoveAll(filepath.Join(dir, embedded.StateDir)))
+		},
+		"state unreadable": func(dir string, newer []string) error {
+			manifests, err := filepath.Glob(filepath.Join(dir, embedded.StateDir, "MANIFEST-*"))
+			for _, manifest := range manifests {
+				err = errors.Join(err, os.WriteFile(manifest, []byte("overwritten"), 0o600))
+			}
+			return errors.Join(err, crash(dir, newer))
+		},
+		"archive damaged": func(_ string, newer []string) error { return os.Truncate(newer[0], 20) },
+		"archive missing": func(_ string, newer []string) error { return os.Remove(newer[0]) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			gateway := harness.NewGateway(t, nil)
+			options := harness.Options(t, fmt.Sprintf(
+				`{id: acme, mode: sandbox, gateway: {url: %q}, fraud: {rules: [{name: all, when: "amount > 0", action: review}]}}`, gateway.URL))
+			running := harness.Start(t, options)
+			s := running.Session(t, "acme")
+			account := s.Account(1000)
+			paid, unpaid := s.Ends(e2e.Request(account, 100), saga.InReview, saga.CodeFraud), s.Ends(e2e.Request(account, 200), saga.InReview, saga.CodeFraud)
+			s.Must(running.Engine.Drain(t.Context()))
+			kept := len(archiveFiles(t, options.Dir))
+			approve := func(id string) {
+				s.Must(errors.Join(s.Person(1).Decide(id, "approve"), s.Person(2).Decide(id, "approve")))
+				s.Rests(id, saga.Settled, "")
+			}
+			approve(paid.ID)
+			running.Stop(t)
+			s.Must(lose(options.Dir, archiveFiles(t, options.Dir)[kept:]))
+
+			from := options.Dir
+			options.Dir = t.TempDir()
+			report, err := server.Rebuild(t.Context(), from, options.Options, rebuild.Options{})
+			if strings.HasPrefix(name, "archive") {
+				if !errors.Is(err, archive.ErrDamaged) {
+					t.Fatalf("the rebuild went on unasked: %v", err)
+				}
+				report, err = server.Rebuild(t.Context(), from, options.Options, rebuild.Options{SkipDamaged: true})
+			}
+			if s.Must(err); len(report.Gaps) != 1 {
+				t.Errorf("the gaps are %q", report.Gaps)
+			}
+			s = harness.Start(t, options).Session(t, "acme")
+			approve(paid.ID)
+			approve(unpaid.ID)
+			if s.Balance(account, 700, 0); len(gateway.Paid(t)) != 2 {
+				t.Errorf("the gateway paid %v", gateway.Paid(t))
+			}
+		})
+	}
+}
+
+func TestARebuildLeavesATableInUseAlone(t *testing.T) {
+	t.Parallel()
+	running := harness.Start(t, harness.Options(t))
+	s := running.Session(t, "acme")
+	account := s.Account(100)
+	if _, err := rebuild.Run(t.Context(), running.Store.Platform, rebuild.Options{}); !errors.Is(err, rebuild.ErrNotEmpty) {
+		t.Errorf("the rebuild gave %v", err)
+	}
+	s.Balance(account, 100, 0)
+	_, _, err := store.Load[any](t.Context(), running.Store.Table, port.Consistent, rebuild.MarkerKey)
+	if !errors.Is(err, port.ErrNotFound) {
+		t.Errorf("reading its marker gave %v", err)
+	}
+}
+
+type quiet struct{ pebble.Logger }
+
+func (quiet) Infof(string, ...any) {}
