@@ -11,6 +11,7 @@ import (
 type tenantCommand struct {
 	Add       tenantAddCommand       `cmd:"" help:"Write a new tenant's file."`
 	Validate  tenantValidateCommand  `cmd:"" help:"Check tenants' files, and with --data or --stage that they would strand nothing."`
+	Check     tenantCheckCommand     `cmd:"" help:"Test the gateway, ledger and checks that a tenant's file names. A live tenant's are only probed."`
 	List      tenantListCommand      `cmd:"" help:"List every tenant's state and backlog. For the operator."`
 	Status    tenantStatusCommand    `cmd:"" help:"Show a tenant's state, backlog and queues."`
 	Suspend   tenantSuspendCommand   `cmd:"" help:"Let a tenant's keys only read. Accepted transfers go on."`

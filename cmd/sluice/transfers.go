@@ -33,6 +33,7 @@ type sendCommand struct {
 	Metadata       map[string]string `placeholder:"KEY=VALUE"`
 	IdempotencyKey string            `help:"Give the same one to try again safely. Default: a new one."`
 	Wait           time.Duration     `default:"30s" help:"How long to wait for the outcome."`
+	DryRun         bool              `help:"Only say what the built-in checks and the hold would. Nothing is stored."`
 }
 
 func (c *sendCommand) request(t *terminal) (r payment.Request, err error) {
@@ -75,6 +76,8 @@ func (c *sendCommand) Run(t *terminal) error {
 	request, err := c.request(t)
 	if err != nil {
 		return err
+	} else if c.DryRun {
+		return c.rehearse(t, request)
 	}
 	var sent payment.Transfer
 	if err := postOnce(t, c.client(), "/v1/transfers", c.IdempotencyKey, request, &sent); err != nil {
@@ -90,6 +93,21 @@ func (c *sendCommand) Run(t *terminal) error {
 		return err
 	}
 	return errors.New("the transfer was rejected")
+}
+
+func (c *sendCommand) rehearse(t *terminal, request payment.Request) error {
+	var dry api.DryRun
+	if err := c.client().Post(t, "/v1/transfers/dry-run", "", request, &dry); err != nil {
+		return err
+	}
+	rows := [][]string{{"Dry run", dry.Outcome, reasonText(dry.Reason)}}
+	for _, step := range dry.Steps {
+		rows = append(rows, []string{step.Step, step.Verdict, strings.TrimSpace(reasonText(step.Reason) + " " + step.Remark)})
+	}
+	if err := t.show(dry, rows...); err != nil || dry.Outcome != api.WouldReject {
+		return err
+	}
+	return errors.New("the transfer would be rejected")
 }
 
 func reasonText(reason *payment.Reason) string {

@@ -44,6 +44,7 @@ func New(s *store.Store) http.Handler {
 	srv.reviewRoutes()
 	srv.callbackRoutes()
 	srv.secretRoutes()
+	srv.dryRunRoutes()
 	srv.screeningRoutes()
 	srv.statisticsRoutes()
 	srv.eventRoutes()

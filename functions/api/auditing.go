@@ -27,7 +27,7 @@ func (s *server) auditRoutes() {
 
 // privileged reports whether a route's calls go in the audit trail. A transfer has its timeline instead.
 func (r *spec) privileged() bool {
-	return !strings.HasPrefix(r.route, http.MethodGet+" ") && r.route != "POST /v1/transfers"
+	return !strings.HasPrefix(r.route, http.MethodGet+" ") && r.route != "POST /v1/transfers" && r.route != dryRunRoute
 }
 
 // maxAuditedText bounds what one request adds to the trail.

@@ -126,12 +126,13 @@ func (s *Session) CallBack(path, secret string, at time.Time, signed, sent []byt
 	}
 }
 
-// Deferred waits until a check of the transfer has said that it will call back.
-func (s *Session) Deferred(id string) {
-	s.Eventually(id+" waits for a callback", func() bool {
+// Sees waits until the transfer's timeline has an event of one of the types.
+func (s *Session) Sees(id string, types ...string) {
+	s.Helper()
+	s.Eventually(id+" is "+types[0], func() bool {
 		events, err := s.Timeline(s.Context(), id)
 		s.Must(err)
-		return slices.ContainsFunc(events, func(e payment.Event) bool { return e.Type == "deferred" })
+		return slices.ContainsFunc(events, func(e payment.Event) bool { return slices.Contains(types, e.Type) })
 	})
 }
 
@@ -139,7 +140,7 @@ func badCallbacks(s *Session) {
 	account := s.Account(1000)
 	sent, err := s.Send(s.Context(), Request(account, 100, Reference("simulate:fraud:pending")))
 	s.Must(err)
-	s.Deferred(sent.ID)
+	s.Sees(sent.ID, "deferred")
 	ruling := func(id, step string, round int, verdict string) []byte {
 		body, err := json.Marshal(bank.CheckCallback{ID: id, Step: step, Round: round, Verdict: verdict})
 		s.Must(err)
