@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"sluice/localstack"
@@ -18,6 +19,7 @@ import (
 	"sluice/shared/platform/aws"
 	"sluice/shared/platform/aws/deployment"
 	"sluice/shared/store"
+	"sluice/shared/tenant"
 	"sluice/tests/e2e"
 )
 
@@ -28,6 +30,7 @@ var stage struct {
 	deployment deployment.Deployment
 	store      *store.Store // its ports, with an operator's access
 	tenants    string       // a copy of tenants/, which a test may change before it calls deploy
+	bank       *e2e.Bank    // the gateway, ledger and checks of one more tenant
 }
 
 func TestMain(m *testing.M) {
@@ -58,6 +61,11 @@ func run(m *testing.M) (err error) {
 		err = errors.Join(err, stage.localStack.Stop(), os.RemoveAll(stage.tenants))
 	}()
 	if err := errors.Join(stage.localStack.Setenv(), os.CopyFS(stage.tenants, os.DirFS("../../tenants"))); err != nil {
+		return err
+	}
+	stage.bank = e2e.NewBank("bank", tenant.ISO20022)
+	defer stage.bank.Close()
+	if err := os.WriteFile(filepath.Join(stage.tenants, "bank.yaml"), []byte(stage.bank.TenantFile()), 0o600); err != nil {
 		return err
 	}
 	if err := deploy(ctx); err != nil {

@@ -257,7 +257,7 @@ func BenchmarkSlowBank(b *testing.B) {
 				next.ServeHTTP(w, r)
 			})
 			server := harness.Start(b, harness.Options(b, slow.TenantFile()+fmt.Sprintf("concurrency: {default: %d}\n", limit)))
-			client := &apiclient.Client{URL: server.URL, Key: server.Credentials.Tenants["bank"][0]}
+			client := &apiclient.Client{URL: server.Target.URL, Key: server.Target.Credentials.Tenants["bank"][0]}
 			harness.Must(b, slow.StoreSecrets(b.Context(), client))
 			harness.Must(b, client.Post(b.Context(), "/v1/accounts", "", api.NewAccount{ID: "a", Name: "Example Bakery", Currency: "EUR"}, nil))
 			slow.Deposit("a", 1<<40)
