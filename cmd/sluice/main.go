@@ -30,9 +30,10 @@ type commands struct {
 	Inspect   inspectCommand   `cmd:"" group:"Files" help:"Check a payment file offline, and print its count, totals and problems as JSON."`
 	Reconcile reconcileCommand `cmd:"" group:"Files" help:"Match a camt.053 bank statement against the books."`
 
-	Review reviewCommand `cmd:"" group:"Comply" help:"See the review queue, and decide."`
-	Screen screenCommand `cmd:"" group:"Comply" help:"Screen a CSV file of names against sanctions lists."`
-	Lists  listsCommand  `cmd:"" group:"Comply" help:"See or replace the sanctions lists in force."`
+	Review   reviewCommand   `cmd:"" group:"Comply" help:"See the review queue, and decide."`
+	Screen   screenCommand   `cmd:"" group:"Comply" help:"Screen a CSV file of names against sanctions lists."`
+	Lists    listsCommand    `cmd:"" group:"Comply" help:"See or replace the sanctions lists in force."`
+	Backtest backtestCommand `cmd:"" group:"Comply" help:"Try proposed fraud rules on the archived log."`
 
 	Tenant tenantCommand `cmd:"" group:"Administer" help:"Add, check, suspend, export and remove tenants."`
 	Audit  auditCommand  `cmd:"" group:"Administer" help:"Export the audit trail."`

@@ -63,7 +63,7 @@ func (r *run) delayed() {
 	case Park:
 		r.note(WasParked, in.Step, in.Reason.Code)
 		r.restUntil(r.now)
-		r.Parked = true
+		r.Parked, r.ScreenedAt = true, 0 // however short the wait, a change of lists in it counts
 	default:
 		r.dispatch()
 	}
