@@ -18,8 +18,8 @@ import (
 	"sluice/tenants"
 )
 
-// progress prints how a long command is getting on, once it has taken long enough to wonder.
-func (t *terminal) progress() func(step string, done, total int) {
+// milestones prints how a long command is getting on, once it has taken long enough to wonder.
+func (t *terminal) milestones() func(step string, done, total int) {
 	const every = 2 * time.Second
 	began, next := time.Now(), every
 	return func(step string, done, total int) {
@@ -53,7 +53,7 @@ type verifyCommand struct{ wholeLog }
 
 func (c *verifyCommand) Run(t *terminal) error {
 	return c.with(t, func(s *store.Store) error {
-		audit := verify.Audit{Store: s, Tail: c.tail(s), Progress: t.progress()}
+		audit := verify.Audit{Store: s, Tail: c.tail(s), Progress: t.milestones()}
 		if err := audit.Run(t); err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ type rebuildCommand struct {
 }
 
 func (c *rebuildCommand) rebuild(t *terminal) (report rebuild.Report, err error) {
-	options := rebuild.Options{Replace: c.Replace, SkipDamaged: c.SkipDamaged, Progress: t.progress()}
+	options := rebuild.Options{Replace: c.Replace, SkipDamaged: c.SkipDamaged, Progress: t.milestones()}
 	if (c.Data == "") != (c.Into == "") {
 		return report, errors.New("give --data DIR with --into NEWDIR, or --stage NAME alone")
 	} else if c.Data == "" {
