@@ -101,12 +101,11 @@ func (t *turn) run(ctx context.Context) (drained, moving bool, err error) {
 		if err := t.Window.look(ctx, t.Store, t.settings, t.pace.target); err != nil {
 			return false, false, err
 		}
-		backlog, _, err := store.Peek[store.Backlog](ctx, t.Table, port.Consistent, store.BacklogKey(t.settings.ID))
+		full, err := batch.BacklogHalfFull(ctx, t.Store, t.settings)
 		if err != nil {
 			return false, false, err
 		}
-		// Payments in review or stalled have left the window, but still use up the backlog that single transfers need.
-		if t.round(ctx, ids, backlog.Total() > t.settings.MaxBacklog/2) {
+		if t.round(ctx, ids, full) {
 			lastMove, pause, moved = t.Now(), max(t.pace.minPause, pause/2), true
 		} else {
 			pause = min(2*pause, t.pace.target/8)

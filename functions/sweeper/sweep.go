@@ -25,6 +25,7 @@ type sweep struct {
 	interval time.Duration
 	busy     bool
 	backlog  map[saga.Step]bool
+	starts   *int // how many more scheduled file payments may start in this pass
 }
 
 func (s *sweep) run(ctx context.Context) error {
@@ -82,7 +83,7 @@ func (s *sweep) expire(ctx context.Context, keys []port.Key) error {
 			continue
 		}
 		t, err := store.Decode[saga.Transfer](item)
-		if problems = append(problems, err); err == nil {
+		if problems = append(problems, err); err == nil && s.mayStart(ctx, t) {
 			in := saga.Input{Transfer: id, Kind: saga.Expired, Backlog: s.inBacklog(ctx, t)}
 			changes = append(changes, store.Change{Tenant: s.settings.ID, Input: in})
 		}

@@ -1,7 +1,11 @@
 package batch
 
 import (
+	"context"
+
+	"sluice/shared/port"
 	"sluice/shared/saga"
+	"sluice/shared/store"
 	"sluice/shared/tenant"
 )
 
@@ -25,4 +29,29 @@ func InFlight(settings *tenant.Settings) (least, most int) {
 		least = min(least, leastInFlight)
 	}
 	return least, most
+}
+
+// startsPerLeast lets a quick gateway be kept busy from one pass of the sweeper to the next.
+const startsPerLeast = 16
+
+// Starts is how many scheduled file payments may start now: none while a step has a queue, or half the backlog is used.
+func Starts(ctx context.Context, s *store.Store, settings *tenant.Settings) int {
+	least, most := InFlight(settings)
+	if full, _ := BacklogHalfFull(ctx, s, settings); full {
+		return 0
+	}
+	for step := range saga.Gateway + 1 {
+		// A queue that cannot be counted holds nothing up: a payment must not miss its day for that.
+		if depth, _ := s.Queues.Depth(ctx, port.Queue{Owner: settings.QueueOwner(), Function: step.String()}); depth.Waiting > least {
+			return 0
+		}
+	}
+	return min(most, startsPerLeast*least)
+}
+
+// BacklogHalfFull reports that files must wait. Payments in review or stalled are no longer in flight, but
+// still use up the backlog that single transfers need.
+func BacklogHalfFull(ctx context.Context, s *store.Store, settings *tenant.Settings) (bool, error) {
+	backlog, _, err := store.Peek[store.Backlog](ctx, s.Table, port.Consistent, store.BacklogKey(settings.ID))
+	return err == nil && backlog.Total() > settings.MaxBacklog/2, err
 }
