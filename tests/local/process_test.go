@@ -23,6 +23,7 @@ func TestProcess(t *testing.T) {
 	binary := harness.Build(t)
 	t.Run("kill -9 under load loses and doubles nothing", func(t *testing.T) { killUnderLoad(t, binary) })
 	t.Run("a table destroyed under load is rebuilt", func(t *testing.T) { rebuildUnderLoad(t, binary) })
+	t.Run("kill -9 in mid-file loses and doubles nothing", func(t *testing.T) { killInMidFile(t, binary) })
 	t.Run("a second process is refused, and SIGTERM drains", func(t *testing.T) { drainOnTerm(t, binary) })
 }
 
