@@ -2,6 +2,7 @@ package localstack
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,9 +16,16 @@ import (
 // Stage is the entry of stages.yaml that Deploy deploys.
 const Stage = "local"
 
-// Deploy runs the real `cdk bootstrap` and `cdk deploy --all`. Tenants is a folder of tenants' files;
-// empty means the stage's own. The CDK's output goes to progress, and into the error.
-func (in *Instance) Deploy(ctx context.Context, tenants string, progress io.Writer) error {
+// Release says what to deploy.
+type Release struct {
+	Tenants     string    // a folder of tenants' files; empty means the stage's own
+	Progress    io.Writer // receives the CDK's output; if nil, that appears only in an error
+	Synthesized func()    // if set, is called between building the release and deploying it
+}
+
+// Deploy runs the real `cdk synth`, `cdk bootstrap` and `cdk deploy --all`.
+func (in *Instance) Deploy(ctx context.Context, release Release) error {
+	tenants, progress := release.Tenants, cmp.Or(release.Progress, io.Discard)
 	if err := in.project.installTools(ctx); err != nil {
 		return err
 	}
@@ -46,6 +54,9 @@ func (in *Instance) Deploy(ctx context.Context, tenants string, progress io.Writ
 		return err
 	}
 	in.bootstrapped = true
+	if release.Synthesized != nil {
+		release.Synthesized()
+	}
 	return in.cdk(ctx, scratch, progress, "deploy", "--all", "--app", assembly, "--require-approval=never", "--concurrency=4")
 }
 

@@ -93,7 +93,7 @@ func newLogGroup(scope constructs.Construct, name string) awslogs.LogGroup {
 func (sv service) readStream(scope constructs.Construct, f topology.Function, function awslambda.IFunction) *string {
 	source, window := str(sv.stream()), f.Window
 	if sv.LocalStack {
-		window = 0
+		window = min(window, time.Second) // so that nobody waits for the archive
 	}
 	if f.FanOut {
 		source = awskinesis.NewCfnStreamConsumer(scope, str("Consumer"), &awskinesis.CfnStreamConsumerProps{

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -68,7 +67,7 @@ func run(m *testing.M) (err error) {
 	if err := os.WriteFile(filepath.Join(stage.tenants, "bank.yaml"), []byte(stage.bank.TenantFile()), 0o600); err != nil {
 		return err
 	}
-	if err := deploy(ctx); err != nil {
+	if err := deploy(ctx, nil); err != nil {
 		return err
 	}
 
@@ -80,8 +79,8 @@ func run(m *testing.M) (err error) {
 }
 
 // deploy deploys stage.tenants, and issues keys to any sandbox that has none. A test that calls it must not be parallel.
-func deploy(ctx context.Context) (err error) {
-	if err := stage.localStack.Deploy(ctx, stage.tenants, io.Discard); err != nil {
+func deploy(ctx context.Context, synthesized func()) (err error) {
+	if err := stage.localStack.Deploy(ctx, localstack.Release{Tenants: stage.tenants, Synthesized: synthesized}); err != nil {
 		return err
 	}
 	if stage.deployment, err = aws.Find(ctx, localstack.Stage); err != nil {

@@ -30,8 +30,13 @@ func TestARedeployWithTransfersInFlightLosesNone(t *testing.T) {
 	editTenant(s, "globex", "gateway: 4", "gateway: 6")
 	s.Must(os.WriteFile(filepath.Join(stage.tenants, "newcomer.yaml"), []byte("id: newcomer\nmode: sandbox\n"), 0o600))
 
-	deployed := make(chan error, 1)
-	go func() { deployed <- deploy(t.Context()) }()
+	synthesized, deployed := make(chan struct{}), make(chan error, 1)
+	go func() { deployed <- deploy(t.Context(), func() { close(synthesized) }) }()
+	select {
+	case <-synthesized:
+	case err := <-deployed:
+		t.Fatal(err)
+	}
 	var accepted []string
 	for len(deployed) == 0 {
 		accepted = append(accepted, sendUntilAccepted(s, e2e.Request(account, amount)))

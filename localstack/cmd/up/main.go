@@ -31,17 +31,17 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	progress := io.Discard
+	release := localstack.Release{Tenants: *tenants}
 	if *verbose {
-		progress = os.Stderr
+		release.Progress = os.Stderr
 	}
-	if err := run(*tenants, progress); err != nil {
+	if err := run(release); err != nil {
 		fmt.Fprintln(os.Stderr, "up:", err)
 		os.Exit(1)
 	}
 }
 
-func run(tenants string, progress io.Writer) (err error) {
+func run(release localstack.Release) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	instance, err := localstack.Start(ctx)
@@ -54,7 +54,7 @@ func run(tenants string, progress io.Writer) (err error) {
 	}
 
 	fmt.Fprintf(os.Stderr, "LocalStack is at %s. Deploying takes a minute, and a few more the first time.\n", instance.URL)
-	if err := instance.Deploy(ctx, tenants, progress); err != nil {
+	if err := instance.Deploy(ctx, release); err != nil {
 		return err
 	}
 	stage, err := aws.Find(ctx, localstack.Stage)

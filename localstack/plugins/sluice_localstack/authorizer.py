@@ -1,6 +1,7 @@
 """Lambda authorizers for REST APIs, which LocalStack's open-source edition neither creates nor runs."""
 
 import json
+import time
 from fnmatch import fnmatchcase
 from typing import Any, ClassVar
 
@@ -25,6 +26,9 @@ from localstack.utils.patch import patch
 
 type Json = dict[str, Any]
 
+# As on AWS, an answer is kept by authorizer and identity, and serves every route until it expires.
+_answers: dict[tuple[str, str], tuple[float, Json]] = {}
+
 
 @hooks.on_infra_start()
 def run_authorizers() -> None:
@@ -48,18 +52,22 @@ def _authorize(_chain: object, context: RestApiInvocationContext, _response: obj
         f"arn:aws:execute-api:{context.region}:{context.account_id}:"
         f"{context.api_id}/{context.stage}/{request['http_method']}{request['path']}"
     )
-    answer = _ask(context.deployment.rest_api.authorizers[authorizer_id], context, method_arn)
+    authorizer = context.deployment.rest_api.authorizers[authorizer_id]
+    identity = request["headers"].get(authorizer["identitySource"].removeprefix("method.request.header."))
+    if not identity:
+        raise UnauthorizedError("Unauthorized", status_code=401)
+    expires, answer = _answers.get((authorizer_id, identity), (0.0, {}))
+    if time.monotonic() >= expires:
+        answer = _ask(authorizer, context, identity, method_arn)
+        _answers[authorizer_id, identity] = (time.monotonic() + authorizer["authorizerResultTtlInSeconds"], answer)
     if not _allows(answer["policyDocument"], method_arn):
         raise AccessDeniedError("User is not authorized to access this resource", status_code=403)
     context.context_variables["authorizer"] = (answer.get("context") or {}) | {"principalId": answer["principalId"]}
     context.context_variables["identity"]["apiKey"] = answer.get("usageIdentifierKey")
 
 
-def _ask(authorizer: Json, context: RestApiInvocationContext, method_arn: str) -> Json:
+def _ask(authorizer: Json, context: RestApiInvocationContext, identity: str, method_arn: str) -> Json:
     request = context.invocation_request
-    identity = request["headers"].get(authorizer["identitySource"].removeprefix("method.request.header."))
-    if not identity:
-        raise UnauthorizedError("Unauthorized", status_code=401)
     event = {"type": authorizer["type"], "methodArn": method_arn}
     if authorizer["type"] == "TOKEN":
         event["authorizationToken"] = identity
@@ -102,6 +110,7 @@ class AuthorizerResource(ResourceProvider):
             type=model["Type"],
             authorizerUri=model["AuthorizerUri"],
             identitySource=model["IdentitySource"],
+            authorizerResultTtlInSeconds=int(model.get("AuthorizerResultTtlInSeconds", 300)),
         )["id"]
         return ProgressEvent(status=OperationStatus.SUCCESS, resource_model=model)
 

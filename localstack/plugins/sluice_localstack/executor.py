@@ -1,7 +1,6 @@
 """Runs each Lambda environment as a warm process on this machine, in place of a container."""
 
 import json
-import logging
 import os
 import queue
 import subprocess
@@ -17,11 +16,6 @@ from localstack.services.lambda_.invocation.runtime_executor import RuntimeExecu
 
 from . import calls
 from .runtime_api import Answer, Event, RuntimeAPI
-
-# A silent invocation is normal here: nothing adds Lambda's START and END lines.
-logging.getLogger("localstack.services.lambda_.invocation.version_manager").addFilter(
-    lambda record: not str(record.msg).startswith("Received no logs")
-)
 
 
 def _log_folder(function: str) -> Path:

@@ -1,7 +1,6 @@
 """Keeps LocalStack on loopback, and alive no longer than whoever started it."""
 
 import contextlib
-import logging
 import os
 import sys
 import threading
@@ -44,9 +43,3 @@ def end_with_parent() -> None:
         os._exit(0)
 
     threading.Thread(target=watch, name="end-with-parent", daemon=True).start()
-
-
-@hooks.on_infra_start()
-def quieten_alarms() -> None:
-    """LocalStack warns of each alarm that it cannot evaluate, which is most of ours."""
-    logging.getLogger("localstack.services.cloudwatch.alarm_scheduler").setLevel(logging.ERROR)
