@@ -15,12 +15,16 @@ import (
 )
 
 // Target is the system that the binaries run on.
-type Target struct{ OS, Arch string }
+type Target struct {
+	OS, Arch string
+	// reproducible builds share no compiled packages with ordinary ones, which costs a minute when the cache is cold.
+	reproducible bool
+}
 
 // Lambda is AWS's target. Host is LocalStack's, which runs functions as processes of this machine.
 var (
-	Lambda = Target{"linux", "arm64"}
-	Host   = Target{runtime.GOOS, runtime.GOARCH}
+	Lambda = Target{"linux", "arm64", true}
+	Host   = Target{runtime.GOOS, runtime.GOARCH, false}
 )
 
 // Build compiles functions/NAME/lambda of the module at root, and returns the folder that holds each
@@ -46,12 +50,15 @@ func Build(root string, target Target, functions []topology.Function) (string, e
 	return out, links.Wait()
 }
 
-var flags = []string{"build", "-trimpath", "-buildvcs=false", "-tags=lambda.norpc", "-ldflags=-s -w"}
+var flags = []string{"build", "-buildvcs=false", "-tags=lambda.norpc", "-ldflags=-s -w"}
 
 func goBuild(root string, target Target, args ...string) error {
+	env := append(os.Environ(), "GOOS="+target.OS, "GOARCH="+target.Arch)
+	if target.reproducible {
+		args, env = append([]string{"-trimpath"}, args...), append(env, "CGO_ENABLED=0")
+	}
 	cmd := exec.Command("go", slices.Concat(flags, args)...) //nolint:gosec // the arguments come from the topology
-	cmd.Dir = root
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+target.OS, "GOARCH="+target.Arch)
+	cmd.Dir, cmd.Env = root, env
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build the Lambdas: %w\n%s", err, output)
 	}

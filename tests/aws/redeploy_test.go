@@ -39,8 +39,11 @@ func TestARedeployWithTransfersInFlightLosesNone(t *testing.T) {
 	}
 	var accepted []string
 	for len(deployed) == 0 {
+		began := time.Now()
 		accepted = append(accepted, sendUntilAccepted(s, e2e.Request(account, amount)))
-		time.Sleep(700 * time.Millisecond) // less than a transfer takes here, so that one is always in flight
+		// A transfer is about ten times the work of accepting it. At this pace some are in flight
+		// throughout, however fast the machine, and the emulator still has time to deploy.
+		time.Sleep(6 * time.Since(began))
 	}
 	s.Must(<-deployed)
 	t.Logf("%d transfers were accepted during the deploy", len(accepted))
