@@ -89,8 +89,10 @@ func (c *rebuildCommand) rebuild(t *terminal) (report rebuild.Report, err error)
 	} else if c.Data == "" {
 		err = c.with(t, func(s *store.Store) (err error) {
 			options.Tail, options.TailKeepsArchived, options.ReadModels = c.tail(s), true, statistics.New
-			report, err = rebuild.Run(t, s.Platform, options)
-			return err
+			if report, err = rebuild.Run(t, s.Platform, options); err != nil {
+				return err
+			}
+			return record(t, s, "rebuild", func() error { return nil }) // the trail is itself rebuilt, so this cannot come first
 		})
 		return report, err
 	}
@@ -100,7 +102,11 @@ func (c *rebuildCommand) rebuild(t *terminal) (report rebuild.Report, err error)
 			return report, err
 		}
 	}
-	return server.Rebuild(t, c.Data, into, options)
+	if report, err = server.Rebuild(t, c.Data, into, options); err != nil {
+		return report, err
+	}
+	rebuilt := deployment{Data: c.Into}
+	return report, rebuilt.recorded(t, "rebuild", func(*store.Store) error { return nil })
 }
 
 func (c *rebuildCommand) Run(t *terminal) error {

@@ -72,7 +72,10 @@ func (s *server) recordForbidden(ctx context.Context, r *spec, c *caller) error 
 
 // plainFields are the fields of requests that can hold neither a customer's data nor a secret. The trail
 // outlives erasure, so it takes no others.
-var plainFields = []string{"id", "amount", "currency", "decision", "outcome", "paid", "holder", "roles", "overlap", "paused", "gateway_paused", "limits", "function"}
+var plainFields = []string{
+	"id", "amount", "currency", "decision", "outcome", "reason", "holder", "roles", "overlap",
+	"paused", "gateway_paused", "limits", "ids", "all", "step", "cause",
+}
 
 // auditedFields picks fields, by default the plain ones, from the Body of an input or an output.
 func auditedFields(holder any, names []string) map[string]string {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sluice/shared/access"
+	"sluice/shared/batch"
 	"sluice/shared/index"
 	"sluice/shared/ledger"
 	"sluice/shared/listing"
@@ -75,6 +76,11 @@ func Remains(ctx context.Context, s *store.Store, tenantID string) (string, erro
 		return "", err
 	} else if unfinished > 0 {
 		return fmt.Sprintf("unfinished transfers (%d)", unfinished), nil
+	}
+	if open, err := batch.Outstanding(ctx, s, tenantID); err != nil {
+		return "", err
+	} else if len(open) > 0 {
+		return fmt.Sprintf("batches that are being sent (%d)", len(open)), nil
 	}
 	for window := (listing.Window{Limit: readAtOnce}); ; {
 		page, err := listing.Accounts(ctx, s, tenantID, window)
