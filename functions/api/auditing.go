@@ -25,7 +25,8 @@ func (s *server) auditRoutes() {
 		summary: "Export the platform's own audit trail, oldest first"}, s.listAudit)
 }
 
-// privileged reports whether a route's calls go in the audit trail. A transfer has its timeline instead.
+// privileged reports whether a route's calls go in the audit trail. A transfer has its timeline instead,
+// and a dry run changes nothing.
 func (r *spec) privileged() bool {
 	return !strings.HasPrefix(r.route, http.MethodGet+" ") && r.route != "POST /v1/transfers" && r.route != dryRunRoute
 }

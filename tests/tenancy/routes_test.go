@@ -22,12 +22,15 @@ import (
 
 var keyless = regexp.MustCompile(`^GET /healthz$|^GET /openapi\.json$|^GET /console|^POST /callbacks/`)
 
+// unaudited is reads, a transfer, which has its timeline, and a dry run, which stores nothing.
+var unaudited = regexp.MustCompile(`^GET |^POST /v1/transfers(/dry-run)?$`)
+
 // policy says who may call what, apart from the code that enforces it. The first match counts, and a route
 // that matches none fails the test.
 var policy = []struct{ routes, roles string }{
 	{`\w+ /v1/(operator|quarantine)(/.*)?`, "operator"},
 	{`POST /v1/tenant/(suspend|drain|resume|remove)`, "operator"},
-	{`GET /v1/(me|status|statistics)|POST /v1/me/rotate`, "read payments review admin operator"},
+	{`GET /v1/(me|status|statistics|holds)|POST /v1/me/rotate`, "read payments review admin operator"},
 	{`\w+ /v1/(keys|audit|secrets|controls|exceptions|queues)(/.*)?|POST /v1/tenant/rotate_data_key`, "admin operator"},
 	{`POST /v1/transfers/{id}/(replay|resolve|return)`, "admin operator"},
 	{`GET /v1/sanctions_lists`, "review admin operator"},
@@ -35,8 +38,9 @@ var policy = []struct{ routes, roles string }{
 	{`\w+ /v1/webhook_(endpoints|deliveries)(/.*)?|POST /v1/events/{id}/redeliver`, "admin"},
 	{`(POST|PATCH) /v1/accounts(/.*)?`, "admin"},
 	{`POST /v1/(transfers|batches|uploads)`, "payments"},
+	{`POST /v1/transfers/dry-run`, "payments review"},
 	{`POST /v1/(transfers|batches)/{id}/cancel`, "payments admin"},
-	{`GET /v1/(accounts|transfers|batches|events)(/.*)?|POST /v1/reconciliations`, "read payments review admin"},
+	{`GET /v1/(accounts|transfers|batches|events|amounts)(/.*)?|POST /v1/reconciliations`, "read payments review admin"},
 }
 
 func allowedRoles(route string) []string {
@@ -201,7 +205,7 @@ func TestEveryRouteIsGuardedAndAudited(t *testing.T) {
 			if !slices.Equal(allowed, []string{"operator"}) {
 				doc.intrude(intruder, victim, op, owned)
 			}
-			if op.method != http.MethodGet && route != "POST /v1/transfers" {
+			if !unaudited.MatchString(route) {
 				privileged = append(privileged, op.ID)
 			}
 		}
