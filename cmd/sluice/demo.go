@@ -48,12 +48,27 @@ func (c *demoCommand) Run(t *terminal) (err error) {
 	if err := playDemo(t, &apiclient.Client{URL: s.URL, Key: keys[0]}, &apiclient.Client{URL: s.URL, Key: keys[1]}); err != nil || c.Exit {
 		return err
 	}
-	fmt.Fprintf(t.out, `Still serving, until Ctrl-C; nothing is kept. In another terminal:
+	stopTraffic, err := startTraffic(t, s.URL, s.Credentials, t.logger())
+	if err != nil {
+		return err
+	}
+	defer stopTraffic()
+	fmt.Fprintf(t.out, `Still serving, with invented background traffic, until Ctrl-C; nothing is kept. The console:
 
-  export SLUICE_URL=%s SLUICE_KEY=%s
-  sluice send --account %s --amount 12.50 --payee "Example Bicycles GmbH" --iban "DE89 3704 0044 0532 0130 00"
+  %[1]s/console#key=%[2]s
+
+A review needs two approvals, and the operator sees every tenant. To sign in as them:
+
+  second person  %[3]s
+  third person   %[4]s
+  operator       %[5]s
+
+In another terminal:
+
+  export SLUICE_URL=%[1]s SLUICE_KEY=%[2]s
+  sluice send --account %[6]s --amount 12.50 --payee "Example Bicycles GmbH" --iban "DE89 3704 0044 0532 0130 00"
   sluice list
-`, s.URL, keys[0], demoAccount)
+`, s.URL, keys[0], keys[1], keys[2], s.Credentials.Operator, demoAccount)
 	return s.Wait(t)
 }
 

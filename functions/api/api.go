@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"sluice/functions/api/console"
 	"sluice/shared/store"
 )
 
@@ -56,6 +57,9 @@ func New(s *store.Store) http.Handler {
 	srv.exceptionRoutes()
 	srv.batchRoutes()
 	srv.reconciliationRoutes()
+	srv.holdRoutes()
+	srv.amountRoutes()
+	console.Register(srv.mux)
 	srv.mux.HandleFunc("/", srv.noRoute)
 	return srv.mux
 }

@@ -51,6 +51,7 @@ type TenantStatus struct {
 	Tenant           string         `json:"tenant"`
 	Name             string         `json:"name"`
 	Mode             tenant.Mode    `json:"mode" enum:"sandbox,live"`
+	TimeZone         string         `json:"time_zone"`
 	Isolation        string         `json:"isolation" enum:"dedicated,pooled"`
 	Tier             string         `json:"tier,omitempty"`
 	State            store.State    `json:"state" enum:"active,suspended,draining,removed"`
@@ -73,7 +74,7 @@ func (s *server) statusOf(ctx context.Context, settings *tenant.Settings, withQu
 		return TenantStatus{}, err
 	}
 	status := TenantStatus{
-		Tenant: settings.ID, Name: settings.Name, Mode: settings.Mode, Isolation: settings.Isolation, Tier: settings.Tier,
+		Tenant: settings.ID, Name: settings.Name, Mode: settings.Mode, TimeZone: settings.TimeZone, Isolation: settings.Isolation, Tier: settings.Tier,
 		State: enrolled.State, Controls: *controls, Backlog: backlog.Total(), MaxBacklog: settings.MaxBacklog,
 		Parked: backlog.Parked, InReview: backlog.Review, Stalled: backlog.Stalled, Queues: []QueueStatus{},
 	}

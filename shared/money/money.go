@@ -32,6 +32,15 @@ func Digits(currency string) (int, bool) {
 	return int(digits), ok
 }
 
+// AllDigits returns the minor digits of every current currency.
+func AllDigits() map[string]int {
+	all := map[string]int{}
+	for _, code := range iso4217.GetCurrencyCodes() {
+		all[code], _ = Digits(code)
+	}
+	return all
+}
+
 // Decimal writes an amount for machines: "1234.50". An unknown currency is
 // written in minor units.
 func Decimal(minor int64, currency string) string {
