@@ -200,7 +200,7 @@ func (e *Engine) Run(handlers Handlers) {
 
 func (e *Engine) deliver(running context.Context, queue port.Queue, batch []port.Delivery) (failed []int) {
 	// A full disk is no message's fault, and must not use up its tries.
-	for e.journal.health() != nil && running.Err() == nil {
+	for e.Health() != nil && running.Err() == nil {
 		time.Sleep(spacePoll)
 	}
 	err := func() (err error) {

@@ -38,7 +38,8 @@ var (
 // journal is group commit. Every write joins one pending batch, and one goroutine commits and syncs batch after
 // batch. So the disk always holds a prefix of what happened, and whoever waits for a sync waits for all before it.
 type journal struct {
-	db *pebble.DB
+	db   *pebble.DB
+	disk *patientFS
 
 	mu      sync.Mutex // guards pending, and the in-memory state of everything that writes to it
 	pending *pebble.Batch
@@ -80,8 +81,9 @@ func (g *group) wait(ctx context.Context) error {
 }
 
 func openJournal(dir string, fs vfs.FS, memTableBytes uint64, cleaner pebble.Cleaner, logger *slog.Logger) (*journal, error) {
+	disk := &patientFS{FS: fs, logger: logger}
 	options := &pebble.Options{
-		FS: patientFS{fs}, Logger: pebbleLogger{logger}, Cleaner: cleaner, FormatMajorVersion: pebble.FormatValueSeparation,
+		FS: disk, Logger: pebbleLogger{logger}, Cleaner: cleaner, FormatMajorVersion: pebble.FormatValueSeparation,
 		MemTableSize: memTableBytes, MemTableStopWritesThreshold: 3, CacheSize: 4 * int64(memTableBytes),
 		L0CompactionThreshold: 4, L0StopWritesThreshold: 64, LBaseMaxBytes: 256 << 20,
 	}
@@ -92,7 +94,7 @@ func openJournal(dir string, fs vfs.FS, memTableBytes uint64, cleaner pebble.Cle
 		return nil, err
 	}
 	return &journal{
-		db: db, pending: db.NewBatch(), group: newGroup(),
+		db: db, disk: disk, pending: db.NewBatch(), group: newGroup(),
 		kick: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}, nil
 }
@@ -197,11 +199,20 @@ func (j *journal) close() error {
 	j.refusal = errClosed
 	j.mu.Unlock()
 	close(j.stop)
-	if stuck {
-		return ErrDiskStuck // Pebble cannot close, and has everything that was acknowledged
+	closed := make(chan error, 1)
+	go func() {
+		<-j.stopped
+		closed <- j.db.Close()
+	}()
+	for !stuck {
+		select {
+		case err := <-closed:
+			return err
+		case <-time.After(stuckAfter):
+			stuck = j.disk.waiting.Load() > 0
+		}
 	}
-	<-j.stopped
-	return j.db.Close()
+	return ErrDiskStuck // Pebble cannot close, and has everything that was acknowledged
 }
 
 // each visits a space's keys, without the space's byte, in order. Neither argument outlives the visit.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -21,6 +22,10 @@ type table struct {
 	*journal
 	syncEach bool // the key table has no log append to make it durable
 
+	// unsynced holds, with syncEach, the number of the batch that will put each key on disk.
+	unsynced map[port.Key]uint64
+	batches  uint64
+
 	hot, cooling map[port.Key]port.Item
 	hotSize      int
 	evictions    uint64
@@ -34,6 +39,9 @@ var _ port.Table = (*table)(nil)
 func openTable(j *journal, syncEach bool) (*table, error) {
 	t := &table{journal: j, syncEach: syncEach, hot: map[port.Key]port.Item{}, listed: listings{}, watchers: map[port.Key][]chan struct{}{}}
 	j.sealing = append(j.sealing, t.seal)
+	if syncEach {
+		t.unsynced, j.sealing = map[port.Key]uint64{}, append(j.sealing, t.sealUnsynced)
+	}
 	return t, j.each(spaceListed, nil, func(key, value []byte) (bool, error) {
 		group, order, _ := bytes.Cut(value, []byte{0})
 		t.listed.move(decodeKey(key), port.Listing{}, port.Listing{Group: string(group), Order: string(order)})
@@ -50,6 +58,12 @@ func (t *table) seal(*pebble.Batch, bool) func() {
 		t.hot, t.cooling, t.hotSize = make(map[port.Key]port.Item, len(t.hot)), t.hot, 0
 		t.evictions++
 	}
+}
+
+func (t *table) sealUnsynced(*pebble.Batch, bool) func() {
+	sealed := t.batches
+	t.batches++
+	return func() { maps.DeleteFunc(t.unsynced, func(_ port.Key, batch uint64) bool { return batch <= sealed }) }
 }
 
 func appendKey(out []byte, space byte, key port.Key) []byte {
@@ -143,14 +157,20 @@ func (t *table) lockWith(keys []port.Key) error {
 	}
 }
 
-func (t *table) Get(_ context.Context, _ port.Freshness, keys ...port.Key) ([]port.Item, error) {
+func (t *table) Get(ctx context.Context, _ port.Freshness, keys ...port.Key) ([]port.Item, error) {
 	if err := t.lockWith(keys); err != nil {
 		return nil, err
 	}
-	defer t.mu.Unlock()
-	items := make([]port.Item, len(keys))
+	items, unsynced := make([]port.Item, len(keys)), false
 	for i, key := range keys {
-		items[i] = t.hot[key]
+		_, waiting := t.unsynced[key]
+		items[i], unsynced = t.hot[key], unsynced || waiting
+	}
+	t.mu.Unlock()
+	if unsynced { // nothing may be sealed with a key that a crash could take
+		if err := t.sync(ctx, false); err != nil {
+			return nil, err
+		}
 	}
 	return items, nil
 }
@@ -200,6 +220,9 @@ func (t *table) apply(tx port.Tx) error {
 		} else {
 			t.value = appendItem(t.value[:0], item)
 			set(t.pending, t.key, t.value)
+		}
+		if t.syncEach {
+			t.unsynced[item.Key] = t.batches
 		}
 		if t.remember(item); item.Listing != was {
 			t.relist(item, was)
