@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"slices"
 
+	protocol "sluice/shared/bank"
 	"sluice/shared/codec"
 	"sluice/shared/event"
 	"sluice/shared/payment"
@@ -82,6 +83,7 @@ func (w *world) auditTransfer(o *order, value []byte) bool {
 		w.violate("the blocked funds of %v were released without two people", o)
 	}
 	w.auditPromises(o)
+	w.auditLedger(o)
 	w.observe(o, was, t)
 	return was.Funds != t.Funds
 }
@@ -141,6 +143,8 @@ func (w *world) auditPromises(o *order) {
 func (w *world) auditChecks(o *order, deed string) {
 	if i := slices.Index(o.answered[:], false); i >= 0 {
 		w.violate("%v was %s although the %s check never passed it", o, deed, saga.Step(i))
+	} else if o.bank.service != "" && !o.opinion.given {
+		w.violate("%v was %s before the bank's own check gave a verdict", o, deed)
 	} else if code := o.forbidden(); code != "" {
 		w.violate("%v was %s although it should be refused with %s", o, deed, code)
 	} else if o.ExecuteOn != "" && w.dateAt(o.bank, maxSkew) < o.ExecuteOn {
@@ -161,9 +165,11 @@ func (w *world) auditSending(o *order, sent *payment.Order, key string) {
 		w.violate("%v went to the gateway although its cancel was answered 200", o)
 	case o.stored.Funds != saga.Held && !o.misruled:
 		w.violate("%v was sent while it is %s, with no hold", o, o.status())
+	case o.bank.core != nil && o.atLedger().Status != protocol.Held && !o.misruled:
+		w.violate("%v was sent with no hold at the bank's ledger", o)
 	case o.loggedClaims < o.stored.Claims:
 		w.violate("%v was sent before its claim reached the log", o)
-	case (o.Rail == reviewRail || listed) && !o.approved():
+	case (o.Rail == reviewRail || o.verdict() == protocol.Review || listed) && !o.approved():
 		w.violate("%v needed a review, and was sent without two approvals", o)
 	case listed && !o.cleared:
 		w.violate("%v was sent to a listed payee whom no review cleared", o)
@@ -181,7 +187,7 @@ func (w *world) auditRecord(record port.Record) {
 		var fact event.Fact
 		switch {
 		case frame.Kind == event.KindInput && frame.Decode(&in) == nil:
-			if o := w.orderOf(tenant, in.Transfer); o != nil && in.Kind == saga.Checked && (in.Verdict == saga.Pass || in.Verdict == saga.Review) {
+			if o := w.orderOf(tenant, in.Transfer); o != nil && in.Kind == saga.Checked && in.Verdict != saga.Refuse {
 				o.answered[in.Step] = true
 			}
 		case frame.Kind.Is(event.KindTransfer) && frame.Decode(&fact) == nil:
@@ -221,7 +227,7 @@ func (w *world) observe(o *order, was, t *saga.Transfer) {
 			w.reach(caughtByRescreening)
 		case e.What == saga.WasCancelled && was.Stage == saga.StagePaying:
 			w.reach(cancelledWhileHeld)
-		case e.What == saga.WasSettled && !o.accepted:
+		case e.What == saga.WasSettled && !o.accepted && o.file == nil:
 			w.reach(unansweredFinished)
 		}
 	}
@@ -230,6 +236,9 @@ func (w *world) observe(o *order, was, t *saga.Transfer) {
 	}
 	if was.InDoubt() && !t.InDoubt() && t.Round > was.Round && t.Stage == saga.StagePaying {
 		w.reach(sentAgain)
+	}
+	if len(t.Halves) > len(was.Halves) && t.Verdicts == was.Verdicts {
+		w.reach(callbackFirst)
 	}
 	if was.Resolution != "" && t.Reason.Code == saga.CodeNarrative {
 		w.reach(ruled)

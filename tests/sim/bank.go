@@ -3,10 +3,12 @@ package sim
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
 	"sluice/shared/access"
+	"sluice/shared/bank/reference"
 	"sluice/shared/screening"
 	"sluice/shared/store"
 	"sluice/shared/tenant"
@@ -38,7 +40,10 @@ type bank struct {
 	daily, monthly int64
 	keys           []string // one a person
 	movements      map[string]*movement
-	outage         outage // of its gateway
+	outages        map[string]outage // by system
+	secret         string            // signs its callbacks
+	service        string            // the check, if any, for which it has a service of its own
+	core           *reference.Bank   // its own ledger, if it has one
 	hasWebhooks    bool
 }
 
@@ -47,7 +52,7 @@ func (b *bank) id() string { return b.settings.ID }
 func (b *bank) url(system string) string { return "https://" + system + "." + b.id() + ".example" }
 
 func (w *world) addBank(id, zone string, adjust func(*bank)) *bank {
-	b := &bank{daily: 1_000_000, monthly: 1_000_000, movements: map[string]*movement{}}
+	b := &bank{daily: 1_000_000, monthly: 1_000_000, movements: map[string]*movement{}, outages: map[string]outage{}}
 	b.settings = &tenant.Settings{
 		ID: id, Mode: tenant.Live, TimeZone: zone, Lanes: 2,
 		Concurrency: map[string]int{"default": pollers}, // one call at a time in each invocation, and so no goroutine
@@ -66,6 +71,8 @@ func (w *world) addBank(id, zone string, adjust func(*bank)) *bank {
 	w.banks = append(w.banks, b)
 	return b
 }
+
+func (w *world) otherBank(b *bank) *bank { return w.banks[1-slices.Index(w.banks, b)] }
 
 func (b *bank) endpoint(system string) tenant.Endpoint {
 	return tenant.Endpoint{URL: b.url(system), Timeout: tenant.Duration(callTimeout)}
@@ -99,6 +106,7 @@ func (w *world) openBanks() {
 			}
 			w.expect(w.insist(b.as(0), "POST /v1/accounts", account), http.StatusCreated)
 		}
+		w.setCallbackSecret(b)
 		if b.hasWebhooks {
 			w.expect(w.insist(b.as(0), "POST /v1/webhook_endpoints", object{"url": b.url("webhooks") + webhookAddress}), http.StatusCreated)
 		}

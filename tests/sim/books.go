@@ -68,6 +68,9 @@ func (w *world) auditAccount(item port.Item) {
 	_, tenant, id := store.ParseKey(item.Key)
 	b := w.bankOf(tenant)
 	want, byDay := w.recount(b, id)
+	if b.core != nil { // only the allowance is kept here
+		want = position{}
+	}
 	if account.Position != want {
 		w.violate("account %s/%s stands at %+v, and its transfers and movements add up to %+v", tenant, id, account.Position, want)
 	} else if want.Available < 0 {

@@ -193,6 +193,9 @@ func (w *world) consume(m *mapping, batch []port.Delivery) {
 
 func (w *world) handle(m *mapping, batch []port.Delivery) (failed []int, lived bool) {
 	lived = m.fleet.invoke(w, func(ctx *invocation, handle port.QueueHandler) { failed = handle(ctx, m.queue, batch) })
+	if !lived && m.queue.Function == topology.Batches && slices.ContainsFunc(w.paymentFiles, (*file).halfFed) {
+		w.reach(crashedInMidFile)
+	}
 	return failed, lived
 }
 

@@ -2,10 +2,13 @@ package sim
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
 
+	protocol "sluice/shared/bank"
+	"sluice/shared/batch"
 	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/store"
@@ -62,7 +65,8 @@ func (w *world) awaitRest() {
 		}
 		items := w.table.All()
 		i := slices.IndexFunc(items, func(item port.Item) bool {
-			return store.Active.On(item) || store.Parked.On(item) || store.Scheduled.On(item) || webhook.Undelivered.On(item)
+			return store.Active.On(item) || store.Parked.On(item) || store.Scheduled.On(item) || webhook.Undelivered.On(item) ||
+				listsOpenBatches(item)
 		})
 		switch {
 		case i < 0 && w.underway == 0:
@@ -74,6 +78,14 @@ func (w *world) awaitRest() {
 			w.violate("%d deliveries never come to rest", w.underway)
 		}
 	}
+}
+
+func listsOpenBatches(item port.Item) bool {
+	if kind, _, _ := store.ParseKey(item.Key); kind != "batches" {
+		return false
+	}
+	open, err := store.Decode[[]batch.Work](item)
+	return err == nil && len(*open) > 0
 }
 
 // auditWaiting holds that each open transfer is on a list that a person reads.
@@ -106,6 +118,10 @@ func (w *world) auditEnd() {
 			w.violate("%v are missing from the list of transfers", unlisted)
 		}
 		w.auditBalances(b)
+		w.auditStatistics(b)
+	}
+	for _, f := range w.paymentFiles {
+		w.auditFile(f)
 	}
 	for _, o := range w.orders {
 		w.auditOutcome(o)
@@ -124,14 +140,40 @@ func (w *world) auditBalances(b *bank) {
 	for _, account := range accounts {
 		var shown position
 		w.decode(w.expect(w.insist(b.as(0), "GET /v1/accounts/"+account, nil), http.StatusOK), &shown)
-		if want, _ := w.recount(b, account); shown != want || shown.Held != 0 {
+		want, _ := w.recount(b, account)
+		if b.core != nil { // where blocked funds stay held
+			books := b.core.Books().Accounts[account]
+			shown = position{books.Available, books.Held - want.Blocked, want.Blocked}
+		}
+		if shown != want || shown.Held != 0 {
 			w.violate("account %s/%s ends at %+v, and should at %+v with nothing held", b.id(), account, shown, want)
 		}
 	}
 }
 
+// auditStatistics holds that the totals equal a recount of the transfers.
+func (w *world) auditStatistics(b *bank) {
+	type total struct {
+		Status        saga.Status
+		Count, Amount int64
+	}
+	want, got := map[saga.Status]total{}, map[saga.Status]total{}
+	for _, o := range w.ordersOf(b) {
+		if status := o.status(); o.stored != nil {
+			want[status] = total{status, want[status].Count + 1, want[status].Amount + o.Amount}
+		}
+	}
+	for _, row := range listAll[total](w, b.as(0), "/v1/statistics?group_by=status") {
+		got[row.Status] = row
+	}
+	if !maps.Equal(got, want) {
+		w.violate("the statistics of %s are %v, and a recount gives %v", b.id(), got, want)
+	}
+}
+
 func (w *world) auditOutcome(o *order) {
 	w.auditPromises(o)
+	w.auditLedger(o)
 	switch status := o.status(); {
 	case o.stored == nil:
 	case o.bank.hasWebhooks && !o.notified[status]:
@@ -141,7 +183,7 @@ func (w *world) auditOutcome(o *order) {
 		w.violate("%v ends %s, and at the gateway %s", o, status, o.atGateway())
 	case o.stored.Contradicted && !o.contested:
 		w.violate("%v raised a contradiction that nobody caused", o)
-	case status == saga.Rejected && o.forbidden() != "" && o.stored.Reason.Code != o.forbidden():
+	case status == saga.Rejected && o.forbidden() != "" && o.verdict() != protocol.Refuse && o.stored.Reason.Code != o.forbidden():
 		w.violate("%v is rejected with %s, not %s", o, o.stored.Reason.Code, o.forbidden())
 	}
 }

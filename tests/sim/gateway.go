@@ -6,10 +6,10 @@ import (
 	"path"
 	"time"
 
+	protocol "sluice/shared/bank"
 	"sluice/shared/gateway"
 	"sluice/shared/payment"
 	"sluice/shared/saga"
-	"sluice/shared/store"
 )
 
 // fate is what the gateway does with a payment. The zero value settles it at once.
@@ -36,7 +36,7 @@ func (o *order) atGateway() string {
 func (w *world) callGateway(b *bank, r *http.Request, body []byte) (answer, error) {
 	if r.Method == http.MethodGet {
 		o := w.orderOf(b.id(), path.Base(r.URL.Path))
-		return w.exchange(b.outage, nil, func() answer { return w.inquire(o) })
+		return w.exchange(b.outages["gateway"], nil, func() answer { return w.inquire(o) })
 	}
 	var sent payment.Order
 	w.must("reading a payment", json.Unmarshal(body, &sent))
@@ -45,7 +45,7 @@ func (w *world) callGateway(b *bank, r *http.Request, body []byte) (answer, erro
 		return answer{}, errInjected
 	}
 	w.auditSending(o, &sent, r.Header.Get("Idempotency-Key"))
-	return w.exchange(b.outage, &o.inFlight, func() answer { return w.pay(o) })
+	return w.exchange(b.outages["gateway"], &o.inFlight, func() answer { return w.pay(o) })
 }
 
 // pay drops no repeat, so only Sluice stands between a retry and a second payment.
@@ -96,26 +96,6 @@ func (w *world) inquire(o *order) answer {
 	return answer{status: http.StatusNotFound}
 }
 
-// callBack tells Sluice until it answers, and sometimes again much later.
 func (w *world) callBack(o *order, status gateway.Status) {
-	deliver := func() {
-		for !w.postCallback(o, status) {
-			w.sleep(w.between(time.Second, time.Minute))
-		}
-	}
-	w.later("callback", w.between(time.Millisecond, 10*time.Minute), deliver)
-	if w.strikes(deliveryRepeated) {
-		w.later("callback", w.between(time.Millisecond, time.Hour), deliver)
-	}
-}
-
-func (w *world) postCallback(o *order, status gateway.Status) bool {
-	w.awaitTable()
-	return w.command(func(ctx *invocation, s *store.Store) error {
-		var changes []store.Change
-		for _, in := range status.Answer().Inputs(ctx, s, o.stored) {
-			changes = append(changes, store.Change{Tenant: o.bank.id(), Input: in})
-		}
-		return store.FirstTransient(s.Apply(ctx, store.Mode{Repeat: true}, changes...))
-	}) == nil
+	w.sendCallback(o.bank, w.between(time.Millisecond, 10*time.Minute), protocol.GatewayCallbackPath(o.bank.id()), protocol.GatewayCallback{ID: o.id, Status: status})
 }

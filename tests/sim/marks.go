@@ -32,6 +32,10 @@ var (
 	parkedByPause       = rare("parked behind a pause")
 	lanesChanged        = rare("lanes changed in mid-traffic")
 	webhookRetried      = rare("webhook delivered after a failure")
+	forgeryRefused      = rare("wrongly signed callback turned away")
+	callbackFirst       = rare("check's callback overtook its pending reply")
+	holdAfterRelease    = rare("hold reached the bank's ledger after its release")
+	crashedInMidFile    = rare("batch worker died in mid-file")
 	sharedTransaction   = rare("several transfers booked in one transaction")
 )
 
@@ -41,12 +45,10 @@ func init() {
 		rare(f.name)
 	}
 	for what := saga.WasAccepted; what < saga.WasRestored; what++ {
-		if what != saga.CheckDeferred {
-			rare(string(eventMark(what)))
-		}
+		rare(string(eventMark(what)))
 	}
 	for _, cause := range []string{
-		saga.CauseSilent, saga.CauseLists, saga.CauseRefused, saga.CauseUnknown, saga.CausePending, saga.CauseContradiction,
+		saga.CauseSilent, saga.CauseUnavailable, saga.CauseLists, saga.CauseRefused, saga.CauseUnknown, saga.CausePending, saga.CauseContradiction,
 	} {
 		rare(string(stallMark(cause)))
 	}

@@ -54,18 +54,25 @@ func (n network) RoundTrip(r *http.Request) (*http.Response, error) {
 	switch b := n.banks[i]; system {
 	case "gateway":
 		a, err = n.callGateway(b, r, body)
+	case "check":
+		a, err = n.callCheck(b, body)
+	case "ledger":
+		a, err = n.callLedger(b, r, body)
 	case "webhooks":
 		a, err = n.exchange(up, nil, func() answer { return n.receiveWebhook(b, body) })
 	}
-	n.note("%s %s: %v %v", r.Method, r.URL, a, err)
+	data, unwritable := json.Marshal(a.body)
+	n.must("writing a reply", unwritable)
+	n.note("%s %s: %d %s %v", r.Method, r.URL, a.status, data, err)
 	if dead := n.pause(); dead != nil {
 		return nil, dead
 	} else if err != nil {
 		return nil, err
 	}
-	data, err := json.Marshal(a.body)
-	return &http.Response{StatusCode: a.status, Header: http.Header{}, Body: io.NopCloser(bytes.NewReader(data))}, err
+	return &http.Response{StatusCode: a.status, Header: http.Header{}, Body: readCloser(data)}, nil
 }
+
+func readCloser(data []byte) io.ReadCloser { return io.NopCloser(bytes.NewReader(data)) }
 
 // exchange carries one request. It takes effect within the caller's timeout or never, whether or not the caller
 // is still there; until then it counts as in flight.

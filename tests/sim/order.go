@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	protocol "sluice/shared/bank"
 	"sluice/shared/payment"
 	"sluice/shared/saga"
 	"sluice/shared/store"
@@ -16,7 +17,9 @@ type order struct {
 	bank      *bank
 	key, id   string
 	submitter int
-	fate      fate // what the gateway will do with it
+	file      *file // nil: it is sent alone
+	fate      fate  // what the gateway will do with it
+	opinion   opinion
 
 	// What clients did and were told.
 	accepted      bool
@@ -83,6 +86,8 @@ func (o *order) forbidden() string {
 		return saga.CodeOverTransfer
 	case o.Channel == rejectChannel:
 		return saga.CodeFraud
+	case o.verdict() == protocol.Refuse:
+		return "the bank's own verdict"
 	}
 	return ""
 }
@@ -194,6 +199,12 @@ func (w *world) move(b *bank, account string, amount int64) {
 	key, m, kind := fmt.Sprint("movement-", len(b.movements)), &movement{account: account, amount: amount}, "deposits"
 	if b.movements[store.DeriveID("mv", b.id(), key)] = m; amount < 0 {
 		kind, amount = "withdrawals", -amount
+	}
+	if b.core != nil { // its money moves without Sluice
+		if m.stored = m.amount > 0; m.stored {
+			b.core.Deposit(account, amount)
+		}
+		return
 	}
 	for again := true; again; again = w.chance(0.2) {
 		r := w.insist(b.as(0).keyed(key), "POST /v1/accounts/"+account+"/"+kind, object{"amount": amount})

@@ -16,6 +16,13 @@ func (w *world) simulate() error {
 	vary := func(b *bank) {
 		b.daily, b.monthly, b.hasWebhooks = pick[int64](w, 6000, 12_000, 100_000), pick[int64](w, 15_000, 100_000), w.chance(0.3)
 		b.settings.Gateway.KeyMemory = tenant.Duration(pick(w, time.Minute, 24*time.Hour, 24*time.Hour))
+		if w.chance(0.25) {
+			step := saga.Step(w.random.IntN(saga.NumChecks))
+			b.connectCheck(step, step == saga.Fraud && w.chance(0.5), pick(w, time.Minute, time.Hour))
+		}
+		if w.chance(0.25) {
+			b.connectLedger()
+		}
 		if pooled {
 			b.settings.Isolation = tenant.Pooled
 		}
@@ -45,6 +52,10 @@ func (w *world) simulate() error {
 
 // planTraffic sends orders in bursts, so that they share batches and contend for accounts.
 func (w *world) planTraffic() {
+	if w.chance(0.2) {
+		f := w.drawFile(w.drawBank(), 5+w.random.IntN(8))
+		w.later("client", w.upTo(w.storm/2), func() { w.sendFile(f) })
+	}
 	for range 2 + w.random.IntN(3) {
 		start, span := w.upTo(w.storm*2/3), w.between(time.Millisecond, 10*time.Second)
 		if w.chance(0.3) {
@@ -82,7 +93,7 @@ func (w *world) drawOrder(b *bank) *order {
 	if w.chance(0.05) {
 		o.ExecuteOn = w.dateAt(b, pick(w, 24*time.Hour, 48*time.Hour))
 	}
-	o.fate = w.drawFate(o.Amount)
+	o.fate, o.opinion = w.drawFate(o.Amount), w.drawOpinion(o)
 	return o
 }
 
@@ -119,6 +130,7 @@ func (w *world) follow(o *order) {
 	sometimes(0.05, func() { w.reuseKey(o) })
 	sometimes(0.05, func() { w.askAsOtherBank(o) })
 	sometimes(0.05, func() { w.contest(o) })
+	sometimes(0.05, func() { w.missign(o) })
 }
 
 func (w *world) reuseKey(o *order) {
@@ -129,11 +141,8 @@ func (w *world) reuseKey(o *order) {
 }
 
 func (w *world) askAsOtherBank(o *order) {
-	for _, b := range w.banks {
-		if b != o.bank {
-			w.expect(w.request(b.as(0), pick(w, o.route("GET", ""), o.route("POST", "/cancel"), o.route("GET", "/events")), nil), http.StatusNotFound)
-		}
-	}
+	route := pick(w, o.route("GET", ""), o.route("POST", "/cancel"), o.route("GET", "/events"))
+	w.expect(w.request(w.otherBank(o.bank).as(0), route, nil), http.StatusNotFound)
 }
 
 // contest has the gateway report, in error, the opposite of an outcome that the bank has seen.
@@ -162,11 +171,13 @@ func (w *world) planTroubles(listsLate bool) {
 		})
 	}
 	b, down, control := w.drawBank(), pick(w, unreachable, overloaded, broken, mute), pick(w, "paused", "gateway_paused")
-	spell(0.35, func(on bool) {
-		if b.outage = up; on {
-			b.outage = down
-		}
-	})
+	for _, system := range []string{"gateway", "check", "ledger"} {
+		spell(0.35, func(on bool) {
+			if b.outages[system] = up; on {
+				b.outages[system] = down
+			}
+		})
+	}
 	spell(0.25, func(on bool) { w.setControl(b, control, on) })
 	function := pick(w, append(topology.With(topology.OnQueue), topology.Named(topology.Orchestrator))...).Name
 	spell(0.35, func(on bool) { w.silenced[function] = on })

@@ -55,10 +55,11 @@ type world struct {
 	quarantineExpected bool
 
 	// The people and systems outside.
-	banks    []*bank
-	orders   []*order
-	operator string
-	listed   map[string]time.Duration // when each name was surely on the sanctions list
+	banks        []*bank
+	orders       []*order
+	paymentFiles []*file
+	operator     string
+	listed       map[string]time.Duration // when each name was surely on the sanctions list
 }
 
 // newWorld makes a calm world with no tenants' data. It seeds crypto/rand too, so that keys, nonces and the tags
