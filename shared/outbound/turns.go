@@ -70,7 +70,7 @@ func (c *Client) lastStart(ctx context.Context) (time.Time, bool) {
 // HasTime reports whether the invocation would outlast one more call.
 func (c *Client) HasTime(ctx context.Context) bool {
 	last, bounded := c.lastStart(ctx)
-	return ctx.Err() == nil && (!bounded || time.Now().Before(last))
+	return ctx.Err() == nil && (!bounded || c.env.Clock.Now().Before(last))
 }
 
 // Work is Each for calls that need no claim. Each call's record runs as soon as it is over, outside the cap,
@@ -79,13 +79,13 @@ func (c *Client) Work(ctx context.Context, n int, call, record func(i int)) (beg
 	turns := ctx
 	if last, bounded := c.lastStart(ctx); bounded {
 		var cancel context.CancelFunc
-		turns, cancel = context.WithDeadline(ctx, last)
+		turns, cancel = context.WithTimeout(ctx, last.Sub(c.env.Clock.Now()))
 		defer cancel()
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
 	for i := range n {
-		if turns.Err() != nil {
+		if !c.HasTime(ctx) {
 			return i, ErrOutOfTime
 		}
 		select {
