@@ -18,7 +18,7 @@ import (
 // What every bank is set up with, and so what the auditor knows a transfer's fate must be.
 const (
 	currency       = "EUR"
-	perTransfer    = 5000
+	usualCeiling   = 5000
 	mandated       = "mandated" // the account that only one initiator may pay from
 	initiator      = "treasurer"
 	rejectChannel  = "branch"
@@ -36,15 +36,15 @@ var accounts = []string{"main", mandated}
 
 // bank is a tenant: its settings, people and systems.
 type bank struct {
-	settings       *tenant.Settings
-	daily, monthly int64
-	keys           []string // one a person
-	movements      map[string]*movement
-	outages        map[string]outage // by system
-	secret         string            // signs its callbacks
-	service        string            // the check, if any, for which it has a service of its own
-	core           *reference.Bank   // its own ledger, if it has one
-	hasWebhooks    bool
+	settings                    *tenant.Settings
+	perTransfer, daily, monthly int64
+	keys                        []string // one a person
+	movements                   map[string]*movement
+	outages                     map[string]outage // by system
+	secret                      string            // signs its callbacks
+	service                     string            // the check, if any, for which it has a service of its own
+	core                        *reference.Bank   // its own ledger, if it has one
+	hasWebhooks                 bool
 }
 
 func (b *bank) id() string { return b.settings.ID }
@@ -52,11 +52,11 @@ func (b *bank) id() string { return b.settings.ID }
 func (b *bank) url(system string) string { return "https://" + system + "." + b.id() + ".example" }
 
 func (w *world) addBank(id, zone string, adjust func(*bank)) *bank {
-	b := &bank{daily: 1_000_000, monthly: 1_000_000, movements: map[string]*movement{}, outages: map[string]outage{}}
+	b := &bank{perTransfer: usualCeiling, daily: 1_000_000, monthly: 1_000_000, movements: map[string]*movement{}, outages: map[string]outage{}}
 	b.settings = &tenant.Settings{
 		ID: id, Mode: tenant.Live, TimeZone: zone, Lanes: 2,
 		Concurrency: map[string]int{"default": pollers}, // one call at a time in each invocation, and so no goroutine
-		Limits:      []tenant.Limit{{Currency: currency, PerTransfer: new(int64(perTransfer)), Daily: &b.daily, Monthly: &b.monthly}},
+		Limits:      []tenant.Limit{{Currency: currency, PerTransfer: &b.perTransfer, Daily: &b.daily, Monthly: &b.monthly}},
 		Fraud: tenant.Fraud{Rules: []tenant.Rule{
 			{Name: "refused", When: fmt.Sprintf("channel == %q", rejectChannel), Action: "reject"},
 			{Name: "flagged", When: fmt.Sprintf("rail == %q", reviewRail), Action: "review"},

@@ -23,7 +23,7 @@ func (w *world) drawFile(b *bank, lines int) *file {
 	f := &file{bank: b, key: fmt.Sprint("file-", len(w.paymentFiles))}
 	f.id = batch.ID(b.id(), f.key)
 	for position := range lines {
-		o := w.newOrder(b, 1+w.random.Int64N(perTransfer/2))
+		o := w.newOrder(b, 1+w.random.Int64N(usualCeiling/2))
 		o.id, o.file, o.Channel = (&batch.Batch{ID: f.id, Tenant: b.id()}).TransferID(position), f, "file"
 		o.fate, o.opinion = w.drawFate(o.Amount), w.drawOpinion(o)
 		f.orders = append(f.orders, o)

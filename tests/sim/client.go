@@ -87,7 +87,7 @@ func (w *world) request(who caller, route string, body any) reply {
 		w.api.store = *store.New(w.platform)
 	}
 	r := reply{route: route}
-	if lived && !w.strikes(replyLost) {
+	if lived && !w.strikesIn("reply", replyLost) {
 		r = reply{route, recorder.Code, recorder.Header().Get("Idempotent-Replayed") == "true", recorder.Body.Bytes()}
 	}
 	if w.trace != nil {

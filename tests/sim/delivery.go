@@ -218,6 +218,9 @@ func (w *world) keepSchedule(processes *fleet[port.Job]) {
 			w.sleep(min(until-w.elapsed, max(time.Minute, interval/8)))
 		}
 		w.awaitTable()
+		if w.silenced[f.Name] {
+			continue
+		}
 		// Runs overlap, as they do when one is late.
 		w.spawn(f.Name, 0, func() {
 			processes.invoke(w, func(ctx *invocation, job port.Job) {

@@ -82,7 +82,7 @@ func (o *order) forbidden() string {
 	switch {
 	case o.Account == mandated && o.Initiator != initiator:
 		return saga.CodeNotEntitled
-	case o.Amount > perTransfer:
+	case o.Amount > o.bank.perTransfer:
 		return saga.CodeOverTransfer
 	case o.Channel == rejectChannel:
 		return saga.CodeFraud

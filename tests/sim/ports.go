@@ -169,7 +169,7 @@ func (m master) Unwrap(ctx context.Context, label string, wrapped []byte) ([]byt
 type roster struct{ w *world }
 
 func (r roster) Get(ctx context.Context, id string) (*tenant.Settings, error) {
-	if r.w.chance(0.1) && r.w.strikes(callFails) {
+	if r.w.chance(0.1) && r.w.strikesIn("settings", callFails) {
 		return nil, errInjected
 	}
 	return r.w.settings.Get(ctx, id)

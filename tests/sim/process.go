@@ -124,7 +124,7 @@ func (w *world) read(call string, needs topology.Access, do func() error) error 
 	w.permit(call, needs)
 	if err := w.pause(); err != nil {
 		return err
-	} else if w.strikes(callFails) {
+	} else if w.strikesIn(call, callFails) {
 		return errInjected
 	}
 	err := do()
@@ -144,7 +144,7 @@ func (w *world) write(call string, needs topology.Access, n int, do func(part in
 	dead := w.pause()
 	for i := 0; i < n && dead == nil; i++ {
 		switch era := w.era; {
-		case w.strikes(callFails):
+		case w.strikesIn(call, callFails):
 			errs[i] = errInjected
 		case w.strikes(writeLandsLate):
 			errs[i] = errInjected
@@ -156,7 +156,7 @@ func (w *world) write(call string, needs topology.Access, n int, do func(part in
 		default:
 			if errs[i] = do(i); errors.Is(errs[i], port.ErrInvalid) {
 				w.violate("%s: %v", call, errs[i])
-			} else if w.strikes(replyLost) {
+			} else if w.strikesIn(call, replyLost) {
 				errs[i] = errInjected
 			}
 		}

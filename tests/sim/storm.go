@@ -76,7 +76,7 @@ func (w *world) planTraffic() {
 func (w *world) drawBank() *bank { return pick(w, w.banks[0], w.banks[0], w.banks[1]) }
 
 func (w *world) drawOrder(b *bank) *order {
-	o := w.newOrder(b, 1+w.random.Int64N(perTransfer*21/20))
+	o := w.newOrder(b, 1+w.random.Int64N(usualCeiling*21/20))
 	o.submitter = w.random.IntN(peoplePerBank)
 	if w.chance(0.3) {
 		o.Account, o.Initiator = mandated, pick(w, initiator, initiator, initiator, initiator, "stranger")

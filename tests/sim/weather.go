@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -66,8 +67,28 @@ func (w *world) drawWeather() (drawn weather) {
 	return drawn
 }
 
+// trap makes a fault strike exactly once, after sparing some occasions.
+type trap struct {
+	fault     fault
+	functions []string // nil: any
+	spares    int      // below zero once it has struck
+}
+
+func (t *trap) springs(f fault, running *task) bool {
+	if t == nil || t.fault != f || t.functions != nil && (running == nil || !slices.Contains(t.functions, running.name)) {
+		return false
+	}
+	t.spares--
+	return t.spares == -1
+}
+
+// strikesIn is strikes for a fault of one call, where the weather may be aimed at another.
+func (w *world) strikesIn(call string, f fault) bool {
+	return (w.aim == "" || w.aim == call) && w.strikes(f)
+}
+
 func (w *world) strikes(f fault) bool {
-	if w.weather[f] == 0 || !w.chance(w.weather[f]) {
+	if !w.trap.springs(f, w.current) && (w.weather[f] == 0 || !w.chance(w.weather[f])) {
 		return false
 	}
 	w.reach(mark(faults[f].name))

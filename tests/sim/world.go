@@ -47,6 +47,8 @@ type world struct {
 
 	// The faults.
 	weather            weather
+	aim                string // if set, the one call that fails or loses its reply
+	trap               *trap
 	skew               time.Duration
 	storm, stormEnds   time.Duration
 	silenced           map[string]bool // functions that cannot be invoked
