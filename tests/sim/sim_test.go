@@ -55,7 +55,9 @@ func TestSeeds(t *testing.T) {
 	reached, failures, transfers := map[mark]int{}, 0, 0
 	for n := range uint64(*numSeeds) {
 		w, passed := simulate(t, *firstSeed+n, nil)
-		if !passed {
+		if w == nil { // -failfast or -run left it out
+			continue
+		} else if !passed {
 			failures++
 		}
 		if failures == maxFailures {
@@ -68,7 +70,7 @@ func TestSeeds(t *testing.T) {
 	}
 	t.Logf("%d seeds, %d transfers", *numSeeds, transfers)
 	for _, m := range slices.SortedStableFunc(slices.Values(allMarks), func(a, b mark) int { return reached[a] - reached[b] }) {
-		if t.Logf("%6d seeds: %s", reached[m], m); reached[m] == 0 && *numSeeds >= seedsForMarks {
+		if t.Logf("%6d seeds: %s", reached[m], m); reached[m] == 0 && *numSeeds >= seedsForMarks && failures == 0 {
 			t.Errorf("never reached: %s", m)
 		}
 	}
