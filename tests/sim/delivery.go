@@ -52,6 +52,9 @@ func (w *world) deploy() {
 			}
 		case topology.OnSchedule:
 			processes := &fleet[port.Job]{function: f, start: functions.Jobs[f.Name]}
+			if f.Name == topology.Sweeper {
+				w.sweeper = processes
+			}
 			w.spawn(f.Name, 0, func() { w.keepSchedule(processes) })
 		}
 	}
@@ -210,25 +213,31 @@ func (w *world) keepSchedule(processes *fleet[port.Job]) {
 		case seen != w.changes:
 			interval = 4 * time.Second
 		default:
-			interval = min(3*interval, 6*time.Hour)
+			interval = min(5*interval, 12*time.Hour)
 		}
 		seen, interval = w.changes, max(interval, f.Every-time.Minute)
 		// Short naps, so that a long wait ends when work turns up.
 		for until := w.elapsed + interval; w.elapsed < until && (interval < time.Minute || seen == w.changes); {
 			w.sleep(min(until-w.elapsed, max(time.Minute, interval/8)))
 		}
-		w.awaitTable()
-		if w.silenced[f.Name] {
-			continue
+		if idle := f.Name == topology.Sweeper && !w.table.Any(waitsForSweeper); !idle || w.chance(0.05) {
+			w.runJob(processes, 0)
 		}
-		// Runs overlap, as they do when one is late.
-		w.spawn(f.Name, 0, func() {
-			processes.invoke(w, func(ctx *invocation, job port.Job) {
-				if f.Name == topology.Sweeper && w.chance(0.97) {
-					ctx.deadline = w.now().Add(5 * time.Second) // time for one pass
-				}
-				_ = job(ctx) // the next run makes up for it
-			})
-		})
 	}
+}
+
+// runJob may overlap another run, as it does when one is late.
+func (w *world) runJob(processes *fleet[port.Job], delay time.Duration) {
+	name := processes.function.Name
+	w.spawn(name, delay, func() {
+		if w.silenced[name] || w.rebuilding {
+			return
+		}
+		processes.invoke(w, func(ctx *invocation, job port.Job) {
+			if name == topology.Sweeper && w.chance(0.98) {
+				ctx.deadline = w.now().Add(5 * time.Second) // time for one pass
+			}
+			_ = job(ctx) // the next run makes up for it
+		})
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	protocol "sluice/shared/bank"
@@ -59,33 +60,27 @@ func (w *world) awaitRest() {
 	began := w.elapsed
 	for nap := time.Second; ; nap = min(nap*3/2, 6*time.Hour) {
 		w.sleep(nap)
-		late := w.elapsed-began > restWithin
-		if w.underway > 0 && !late {
-			continue
-		}
-		items := w.table.All()
-		i := slices.IndexFunc(items, func(item port.Item) bool {
-			return store.Active.On(item) || store.Parked.On(item) || store.Scheduled.On(item) || webhook.Undelivered.On(item) ||
-				listsOpenBatches(item)
-		})
-		switch {
-		case i < 0 && w.underway == 0:
+		if w.underway == 0 && !w.table.Any(waitsForSweeper) {
 			w.sleep(time.Minute) // for the listing index
 			return
-		case late && i >= 0:
-			w.violate("%s never comes to rest", items[i].Key.Partition)
-		case late:
-			w.violate("%d deliveries never come to rest", w.underway)
+		} else if w.elapsed-began > restWithin {
+			var waiting []port.Key
+			for _, item := range w.table.All() {
+				if waitsForSweeper(item) {
+					waiting = append(waiting, item.Key)
+				}
+			}
+			w.violate("%d deliveries and the items %v never come to rest", w.underway, waiting)
 		}
 	}
 }
 
-func listsOpenBatches(item port.Item) bool {
-	if kind, _, _ := store.ParseKey(item.Key); kind != "batches" {
-		return false
+func waitsForSweeper(item port.Item) bool {
+	if !strings.HasPrefix(item.Key.Partition, "batches/") {
+		return store.Active.On(item) || store.Parked.On(item) || store.Scheduled.On(item) || webhook.Undelivered.On(item)
 	}
 	open, err := store.Decode[[]batch.Work](item)
-	return err == nil && len(*open) > 0
+	return err == nil && len(*open) > 0 || store.Active.On(item)
 }
 
 // auditWaiting holds that each open transfer is on a list that a person reads.

@@ -24,6 +24,7 @@ const (
 	overloaded
 	broken // answers 500, having done nothing
 	mute   // acts, and never answers
+	tardy  // answers 500 at once, and acts seconds later
 )
 
 // answer is an outside system's reply.
@@ -86,8 +87,8 @@ func (w *world) exchange(down outage, inFlight *int, serve func() answer) (answe
 		return w.noAnswer()
 	}
 	lands := w.between(time.Millisecond, 200*time.Millisecond)
-	if w.strikes(outsideSlow) {
-		lands = w.upTo(callTimeout)
+	if down == tardy || w.strikes(outsideSlow) {
+		lands = callTimeout - w.between(time.Millisecond, callTimeout)
 	}
 	if inFlight == nil {
 		inFlight = new(int)
@@ -98,7 +99,10 @@ func (w *world) exchange(down outage, inFlight *int, serve func() answer) (answe
 		*inFlight--
 		a = serve()
 	})
-	if down == mute || w.strikes(outsideReplyLost) {
+	if down == tardy {
+		w.runJob(w.sweeper, 1500*time.Millisecond) // as soon as a first backoff is over
+		return answer{status: http.StatusInternalServerError}, nil
+	} else if down == mute || w.strikes(outsideReplyLost) {
 		return w.noAnswer()
 	}
 	w.sleep(lands + time.Microsecond)

@@ -91,13 +91,15 @@ func (w *world) callLedger(b *bank, r *http.Request, body []byte) (answer, error
 		o = w.orderOf(b.id(), named.ID)
 	}
 	holds := o != nil && strings.HasSuffix(r.URL.Path, "/holds")
+	down := b.outages["ledger"]
 	if holds {
 		w.auditChecks(o, "held at the bank")
-		if w.elapsed < w.stormEnds && w.chance(0.25) {
+		if w.elapsed < w.stormEnds && w.chance(0.15) {
+			down = pick(w, down, tardy)
 			w.later("client", 0, func() { w.cancel(o) })
 		}
 	}
-	return w.exchange(b.outages["ledger"], nil, func() answer {
+	return w.exchange(down, nil, func() answer {
 		if holds && o.atLedger().Status == protocol.Released {
 			w.reach(holdAfterRelease)
 		}

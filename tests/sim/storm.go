@@ -170,7 +170,7 @@ func (w *world) planTroubles(listsLate bool) {
 			set(false)
 		})
 	}
-	b, down, control := w.drawBank(), pick(w, unreachable, overloaded, broken, mute), pick(w, "paused", "gateway_paused")
+	b, down, control := w.drawBank(), pick(w, unreachable, overloaded, broken, mute, tardy), pick(w, "paused", "gateway_paused")
 	for _, system := range []string{"gateway", "check", "ledger"} {
 		spell(0.35, func(on bool) {
 			if b.outages[system] = up; on {

@@ -41,6 +41,7 @@ type world struct {
 	platform       port.Platform
 	shards         [numShards][]*shard
 	mappings       []*mapping
+	sweeper        *fleet[port.Job]
 	api            *frontDoor
 	underway       int // deliveries and people's acts that have yet to finish
 	changes        int // commits that changed a transfer or a webhook delivery

@@ -177,6 +177,18 @@ func (t *Table) Listed(_ context.Context, r port.Range) ([]port.Item, error) {
 	}), nil
 }
 
+// Any reports whether some item satisfies the test.
+func (t *Table) Any(test func(port.Item) bool) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, item := range t.items {
+		if test(item) {
+			return true
+		}
+	}
+	return false
+}
+
 // All returns every item, in key order.
 func (t *Table) All() []port.Item {
 	t.mu.Lock()
