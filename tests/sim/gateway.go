@@ -18,6 +18,8 @@ type fate struct {
 	pendingFor time.Duration
 	returned   int64
 	callsBack  bool
+	meets      outage // whatever the gateway's state, for so many sendings
+	sendings   int
 }
 
 // gatewayPayment is a payment that the gateway took.
@@ -45,7 +47,11 @@ func (w *world) callGateway(b *bank, r *http.Request, body []byte) (answer, erro
 		return answer{}, errInjected
 	}
 	w.auditSending(o, &sent, r.Header.Get("Idempotency-Key"))
-	return w.exchange(b.outages["gateway"], &o.inFlight, func() answer { return w.pay(o) })
+	down := b.outages["gateway"]
+	if o.fate.sendings > 0 {
+		down, o.fate.sendings = o.fate.meets, o.fate.sendings-1
+	}
+	return w.exchange(down, &o.inFlight, func() answer { return w.pay(o) })
 }
 
 // pay drops no repeat, so only Sluice stands between a retry and a second payment.

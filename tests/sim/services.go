@@ -94,8 +94,8 @@ func (w *world) callLedger(b *bank, r *http.Request, body []byte) (answer, error
 	down := b.outages["ledger"]
 	if holds {
 		w.auditChecks(o, "held at the bank")
-		if w.elapsed < w.stormEnds && w.chance(0.15) {
-			down = pick(w, down, tardy)
+		if w.elapsed < w.stormEnds && w.chance(0.2) {
+			down = pick(w, down, tardy, tardy)
 			w.later("client", 0, func() { w.cancel(o) })
 		}
 	}

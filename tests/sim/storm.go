@@ -35,7 +35,7 @@ func (w *world) simulate() error {
 				w.move(b, account, pick[int64](w, 4000, 15_000, 50_000, 50_000))
 			}
 		}
-		listsLate := w.chance(0.05)
+		listsLate := w.chance(0.08)
 		if !listsLate {
 			w.list(alwaysListed)
 		}
@@ -104,6 +104,11 @@ func (w *world) drawFate(amount int64) fate {
 	} else if w.chance(0.004) {
 		f.pendingFor = saga.MaxPending + 24*time.Hour
 	}
+	if w.chance(0.04) {
+		f.meets, f.sendings = tardy, 1
+	} else if w.chance(0.01) {
+		f.meets, f.sendings = overloaded, saga.MaxAttempts
+	}
 	if w.chance(0.1) {
 		f.returned = pick(w, amount, 1+amount/2)
 	}
@@ -170,7 +175,7 @@ func (w *world) planTroubles(listsLate bool) {
 			set(false)
 		})
 	}
-	b, down, control := w.drawBank(), pick(w, unreachable, overloaded, broken, mute, tardy), pick(w, "paused", "gateway_paused")
+	b, down, control := w.drawBank(), pick(w, unreachable, overloaded, broken, mute), pick(w, "paused", "gateway_paused")
 	for _, system := range []string{"gateway", "check", "ledger"} {
 		spell(0.35, func(on bool) {
 			if b.outages[system] = up; on {
@@ -186,6 +191,7 @@ func (w *world) planTroubles(listsLate bool) {
 	relists := w.chance(0.6)
 	w.later("operator", w.upTo(w.storm), func() {
 		if listsLate {
+			w.sleep(w.storm / 2)
 			w.list(alwaysListed)
 		}
 		if relists {
