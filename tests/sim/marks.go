@@ -36,6 +36,9 @@ var (
 	callbackFirst       = rare("check's callback overtook its pending reply")
 	holdAfterRelease    = rare("hold reached the bank's ledger after its release")
 	crashedInMidFile    = rare("batch worker died in mid-file")
+	tableLost           = rare("table destroyed and rebuilt")
+	lostInMidTraffic    = rare("table destroyed with work in hand")
+	rebuildResumed      = rare("rebuild interrupted and resumed")
 	sharedTransaction   = rare("several transfers booked in one transaction")
 )
 

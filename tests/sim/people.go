@@ -18,10 +18,12 @@ func (w *world) summon(o *order) {
 	}
 }
 
-// race sometimes has a client cancel or look just as a transfer moves on, which chance alone would seldom do.
+// race sometimes has a client cancel or look, or the table go, just as a transfer moves on, which chance alone would seldom do.
 func (w *world) race(o *order) {
 	switch delay := w.upTo(40 * time.Millisecond); {
 	case w.elapsed >= w.stormEnds:
+	case w.losses > 0 && w.chance(0.06):
+		w.later("operator", w.between(time.Millisecond, time.Second), w.mayLoseTable)
 	case isFinal(o.status()) && w.chance(0.3):
 		w.later("client", delay, func() { w.act(o, o.submitter, "GET", "", nil) })
 	case w.chance(0.06):

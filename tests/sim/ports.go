@@ -7,8 +7,10 @@ import (
 	"io"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
+	"sluice/shared/batch"
 	"sluice/shared/port"
 	"sluice/shared/tenant"
 	"sluice/shared/topology"
@@ -135,12 +137,20 @@ type blobs struct {
 	reads, writes topology.Access
 }
 
+// needs allows the payment files in the archive to a function that has no other access to it.
+func (b blobs) needs(usual topology.Access, name string) topology.Access {
+	if b.inner == &b.w.archive && strings.HasPrefix(name, batch.Prefix) {
+		return topology.KeepBatches
+	}
+	return usual
+}
+
 func (b blobs) Put(ctx context.Context, name string, content io.ReadSeeker) error {
 	data, err := io.ReadAll(content)
 	if err != nil {
 		return err
 	}
-	return b.w.write("Put", b.writes, 1, func(int) error { return b.inner.Put(ctx, name, bytes.NewReader(data)) })[0]
+	return b.w.write("Put", b.needs(b.writes, name), 1, func(int) error { return b.inner.Put(ctx, name, bytes.NewReader(data)) })[0]
 }
 
 func (b blobs) Delete(ctx context.Context, name string) error {
@@ -148,7 +158,7 @@ func (b blobs) Delete(ctx context.Context, name string) error {
 }
 
 func (b blobs) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	return fetch(b.w, "Open", b.reads, func() (io.ReadCloser, error) { return b.inner.Open(ctx, name) })
+	return fetch(b.w, "Open", b.needs(b.reads, name), func() (io.ReadCloser, error) { return b.inner.Open(ctx, name) })
 }
 
 func (b blobs) List(ctx context.Context, prefix, after string, limit int) ([]string, error) {

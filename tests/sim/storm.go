@@ -42,6 +42,9 @@ func (w *world) simulate() error {
 		w.weather, w.skew = w.drawWeather(), pick(w, 0, maxSkew)
 		w.storm = w.between(30*time.Second, 2*time.Hour)
 		w.stormEnds = w.elapsed + w.storm
+		if w.chance(0.3) {
+			w.losses = pick(w, 1, 1, 2)
+		}
 		w.planTraffic()
 		w.planTroubles(listsLate)
 		w.sleep(w.storm)
@@ -188,6 +191,9 @@ func (w *world) planTroubles(listsLate bool) {
 	spell(0.35, func(on bool) { w.silenced[function] = on })
 	spell(0.3, func(bool) { w.changeLanes(b) })
 	spell(0.5, func(bool) { w.redrive() })
+	if w.losses > 0 {
+		w.later("operator", w.upTo(w.storm), w.mayLoseTable)
+	}
 	relists := w.chance(0.6)
 	w.later("operator", w.upTo(w.storm), func() {
 		if listsLate {
@@ -198,6 +204,13 @@ func (w *world) planTroubles(listsLate bool) {
 			w.list(listedMidway)
 		}
 	})
+}
+
+func (w *world) mayLoseTable() {
+	if w.losses > 0 {
+		w.losses--
+		w.loseTable()
+	}
 }
 
 func (w *world) changeLanes(b *bank) {

@@ -54,6 +54,7 @@ type world struct {
 	storm, stormEnds   time.Duration
 	silenced           map[string]bool // functions that cannot be invoked
 	rebuilding         bool
+	losses             int // of the table, still to come
 	era                int // how many times the table was lost
 	quarantineExpected bool
 
@@ -75,7 +76,8 @@ func newWorld(t *testing.T, seed uint64, trace io.Writer) *world {
 	}
 	w.start = monthEnd.Add(-w.between(3*time.Second, time.Hour))
 	w.keys, w.queues = memory.NewTable(trueClock{clock{w}}), memory.NewQueues(trueClock{clock{w}})
-	w.newTable()
+	w.table = memory.NewTable(trueClock{clock{w}})
+	w.watchTable()
 	w.log.Appended = func(record port.Record) {
 		w.auditRecord(record)
 		w.publish(record)
@@ -85,8 +87,7 @@ func newWorld(t *testing.T, seed uint64, trace io.Writer) *world {
 	return w
 }
 
-func (w *world) newTable() {
-	w.table = memory.NewTable(trueClock{clock{w}})
+func (w *world) watchTable() {
 	w.table.Committed = w.auditCommit
 	w.table.IndexLag = func() time.Duration {
 		if w.strikes(indexLags) {
