@@ -104,6 +104,8 @@ func Record(ctx context.Context, s *store.Store, tenant string, act Act) (int64,
 		end, item, err := readHead(ctx, s, tenant)
 		if err != nil {
 			return err
+		} else if err := logEntry(ctx, s, tenant, end.Sequence); err != nil {
+			return err
 		}
 		next.Sequence, next.At, next.Previous = end.Sequence+1, s.Now(), end.Hash
 		place := EntryKey(tenant, next.Sequence)
@@ -113,23 +115,16 @@ func Record(ctx context.Context, s *store.Store, tenant string, act Act) (int64,
 	if err != nil {
 		return 0, err
 	}
-	return next.Sequence, logFrom(ctx, s, tenant, next.Sequence, write.Item)
+	return next.Sequence, s.Settle(ctx, write.Item)
 }
 
-// logFrom logs an entry, and any just before it whose writer died first, so that a rebuild finds no gap.
-func logFrom(ctx context.Context, s *store.Store, tenant string, sequence int64, item port.Item) error {
-	for store.Active.On(item) {
-		sequence--
-		if err := s.Settle(ctx, item); err != nil {
-			return err
-		}
-		earlier, err := s.Table.Get(ctx, port.Consistent, EntryKey(tenant, sequence))
-		if err != nil {
-			return err
-		}
-		item = earlier[0]
+// logEntry logs an entry whose writer has not yet. The next is stored only afterwards, so a rebuild finds no gap.
+func logEntry(ctx context.Context, s *store.Store, tenant string, sequence int64) error {
+	items, err := s.Table.Get(ctx, port.Consistent, EntryKey(tenant, sequence))
+	if err != nil {
+		return err
 	}
-	return nil
+	return s.Settle(ctx, items...)
 }
 
 // Around records an act, does it, and records the outcome that do leaves in it. If the first entry cannot be
