@@ -25,7 +25,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	debug.SetGCPercent(400) // a run keeps little and allocates much
+	debug.SetGCPercent(1000) // a run keeps little and allocates much
 	os.Exit(m.Run())
 }
 
