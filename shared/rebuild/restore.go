@@ -134,13 +134,17 @@ func (r *run) restoreAccounts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	broken := ledger.Books[port.Key]{}
 	for _, key := range slices.SortedFunc(maps.Keys(books), func(a, b port.Key) int { return cmp.Compare(a.Partition, b.Partition) }) {
 		if tally := books[key]; !tally.Chains(tally.Position.Balance()) || tally.Position.Available < 0 {
 			_, tenant, id := store.ParseKey(key)
 			r.Report.gap("the statement of account %s of %s has lines missing", id, tenant)
+			broken[key] = tally
 		}
 	}
 	if err := r.save(ctx); err != nil {
+		return err
+	} else if err := r.restate(ctx, broken); err != nil {
 		return err
 	}
 	return r.eachStaged(ctx, accounts, func(page []staged) (txs []port.Tx, _ error) {
