@@ -61,7 +61,8 @@ func (w *world) auditTransfer(o *order, value []byte) bool {
 	if t.Tenant != o.bank.id() || t.Account != o.Account || t.Amount != o.Amount || t.Currency != o.Currency {
 		w.violate("%v is stored as %d %s from %s/%s", o, t.Amount, t.Currency, t.Tenant, t.Account)
 	}
-	if !slices.Contains(fundsOf(t.Status()), t.Funds) {
+	assumed := w.assumedClaimed && t.Status() == saga.Submitted && t.Funds == saga.Untouched
+	if !slices.Contains(fundsOf(t.Status()), t.Funds) && !assumed {
 		w.violate("%v is %s while its money is in place %d", o, t.Status(), t.Funds)
 	}
 	if w.rebuilding {

@@ -98,13 +98,16 @@ func (w *world) request(who caller, route string, body any) reply {
 
 // insist repeats a request until it has a definite answer.
 func (w *world) insist(who caller, route string, body any) reply {
-	for tries := 0; ; tries++ {
+	for calmTries := 0; ; {
 		if r := w.request(who, route, body); r.definite() {
 			return r
-		} else if tries > 200 {
+		} else if w.weather == (weather{}) {
+			calmTries++
+		}
+		if calmTries > 10 {
 			w.violate("%s is never answered: %s", route, r.body)
 		}
-		w.sleep(w.between(time.Millisecond, 5*time.Second))
+		w.sleep(w.between(time.Millisecond, 30*time.Second))
 		w.awaitTable()
 	}
 }

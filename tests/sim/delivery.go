@@ -107,7 +107,7 @@ func (w *world) arrive(s *shard, record []byte) {
 	}
 	s.reading = true
 	f := &s.fleet.function
-	w.later(f.Name, f.Window*10+w.upTo(20*time.Millisecond), func() {
+	w.later(f.Name, w.upTo(100*f.Window+20*time.Millisecond), func() {
 		for failures := 0; len(s.unread) > 0; {
 			w.awaitTable()
 			batch := slices.Clone(s.unread)

@@ -42,6 +42,9 @@ var (
 	sharedTransaction   = rare("several transfers booked in one transaction")
 )
 
+// lineLost is too rare to be required of a few hundred seeds. It has a test of its own.
+const lineLost mark = "a booking was stored, overtaken in the log, and lost with the table"
+
 // Every fault must strike, every kind of timeline event must happen, and every cause must stall a transfer.
 func init() {
 	for _, f := range faults {

@@ -62,23 +62,41 @@ func (w *world) loseTable() {
 	if w.chance(0.5) {
 		w.trimArchived()
 	}
+	options := rebuild.Options{Tail: w.log.Replay, ReadModels: statistics.New}
+	if w.chance(0.15) {
+		options.Gap = "the operator fears that the log is not whole"
+	}
+	var report rebuild.Report
 	for left := w.random.IntN(120); ; left = 1 << 30 {
 		platform := w.soundPlatform()
 		platform.Table = interrupted{w.table, &left}
-		report, err := rebuild.Run(context.Background(), platform, rebuild.Options{Tail: w.log.Replay, ReadModels: statistics.New})
-		if !errors.Is(err, errInjected) {
+		var err error
+		if report, err = rebuild.Run(context.Background(), platform, options); !errors.Is(err, errInjected) {
 			w.must("rebuilding", err)
 			w.note("rebuilt: %+v", report)
-			if len(report.Gaps) > 0 {
-				w.violate("the log is whole, and the rebuild reports gaps: %q", report.Gaps)
-			}
 			break
 		}
 		w.reach(rebuildResumed)
 		w.sleep(time.Second)
 	}
+	w.assumedClaimed = w.assumedClaimed || len(report.Gaps) > 0
+	lines := w.statementLines()
 	w.auditRestored()
+	if len(report.Gaps) > 0 && options.Gap == "" {
+		if w.reach(lineLost); w.statementLines() == lines {
+			w.violate("no line of a statement was lost, and the rebuild reports gaps: %q", report.Gaps)
+		}
+	}
 	w.watchTable()
+}
+
+func (w *world) statementLines() (n int) {
+	for _, o := range w.orders {
+		if o.stored != nil {
+			n += len(o.stored.Entries)
+		}
+	}
+	return n
 }
 
 // forgiveUndelivered excuses the webhooks that were waiting for a retry, which only the table knows of.

@@ -54,8 +54,9 @@ type world struct {
 	storm, stormEnds   time.Duration
 	silenced           map[string]bool // functions that cannot be invoked
 	rebuilding         bool
-	losses             int // of the table, still to come
-	era                int // how many times the table was lost
+	losses             int  // of the table, still to come
+	assumedClaimed     bool // a rebuild took every unfinished transfer for possibly paid
+	era                int  // how many times the table was lost
 	quarantineExpected bool
 
 	// The people and systems outside.
