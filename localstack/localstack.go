@@ -200,8 +200,18 @@ func (in *Instance) healthy(ctx context.Context) error {
 	return err
 }
 
+// Invoke runs a scheduled function now, and waits for it.
+func (in *Instance) Invoke(ctx context.Context, function string) error {
+	_, err := in.call(ctx, http.MethodPost, "/2015-03-31/functions/"+url.PathEscape(function)+"/invocations", "{}")
+	return err
+}
+
 func (in *Instance) get(ctx context.Context, path string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, in.URL+path, nil)
+	return in.call(ctx, http.MethodGet, path, "")
+}
+
+func (in *Instance) call(ctx context.Context, method, path, body string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, in.URL+path, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -210,10 +220,11 @@ func (in *Instance) get(ctx context.Context, path string) ([]byte, error) {
 		return nil, err
 	}
 	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("GET %s: %s", path, reply.Status)
+	answer, err := io.ReadAll(reply.Body)
+	if reply.StatusCode != http.StatusOK || reply.Header.Get("X-Amz-Function-Error") != "" {
+		return nil, fmt.Errorf("%s %s: %s: %.500s", method, path, reply.Status, answer)
 	}
-	return io.ReadAll(reply.Body)
+	return answer, err
 }
 
 // Env points an AWS SDK, the AWS CLI or the CDK CLI at the instance, with dummy credentials. Each is NAME=value.

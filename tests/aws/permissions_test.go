@@ -5,10 +5,12 @@ package aws_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/kms"
 
@@ -21,7 +23,11 @@ import (
 // checkPermissions holds every call that a function has made against that function's deployed policy.
 func checkPermissions(ctx context.Context) error {
 	usage, err := usageOfFunctions(ctx)
+	wholeSuite := flag.Lookup("test.run").Value.String()+flag.Lookup("test.skip").Value.String() == ""
 	for function, used := range usage {
+		if wholeSuite && len(used.Calls) == 0 {
+			err = errors.Join(err, fmt.Errorf("no test makes the %s function call AWS, so its policy is unchecked", function))
+		}
 		for _, call := range used.Denied() {
 			err = errors.Join(err, fmt.Errorf("AWS would refuse the %s function %+v: see Uses in shared/topology", function, call))
 		}
@@ -66,19 +72,29 @@ func usageOfFunctions(ctx context.Context) (map[string]localstack.Usage, error) 
 	return usage, nil
 }
 
-func TestThePermissionCheckSeesEveryFunctionAndCanFail(t *testing.T) {
+// No test can wait for these schedules.
+func TestInfrequentJobsRun(t *testing.T) {
+	t.Parallel()
+	for _, f := range topology.With(topology.OnSchedule) {
+		if f.Every > time.Minute {
+			if err := stage.localStack.Invoke(t.Context(), stage.deployment.Stage.Function(f.Name)); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
+
+func TestThePermissionCheckCanFail(t *testing.T) {
 	t.Parallel()
 	s := stage.Session(t, "acme")
 	s.Ends(e2e.Request(s.Account(100), 100), saga.Settled, "")
 	var usage map[string]localstack.Usage
-	for _, f := range topology.Functions {
-		s.Eventually("a call by "+f.Name+" is recorded", func() bool {
-			var err error
-			usage, err = usageOfFunctions(t.Context())
-			s.Must(err)
-			return len(usage[f.Name].Calls) > 0
-		})
-	}
+	s.Eventually("the archiver, which comes last, has made a call", func() bool {
+		var err error
+		usage, err = usageOfFunctions(t.Context())
+		s.Must(err)
+		return len(usage[topology.Archiver].Calls) > 0
+	})
 
 	// Each function's real calls, under a real policy that is not enough for them.
 	for _, c := range []struct{ calls, policy, refused string }{

@@ -7,8 +7,8 @@ from localstack.runtime import hooks
 from localstack.services.lambda_.invocation import lambda_service, version_manager
 from localstack.utils.patch import patch
 
-# Past the longest timeout in the topology.
-_DRAIN_SECONDS = 120
+# The longest that an invocation can last.
+_DRAIN_SECONDS = 900
 
 
 @hooks.on_infra_start()
