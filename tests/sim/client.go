@@ -99,7 +99,8 @@ func (w *world) request(who caller, route string, body any) reply {
 // insist repeats a request until it has a definite answer.
 func (w *world) insist(who caller, route string, body any) reply {
 	for calmTries := 0; ; {
-		if r := w.request(who, route, body); r.definite() {
+		r := w.request(who, route, body)
+		if r.definite() {
 			return r
 		} else if w.weather == (weather{}) {
 			calmTries++
