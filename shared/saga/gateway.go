@@ -85,7 +85,7 @@ func (r *run) gatewayUndecided() {
 	case r.Known:
 		r.Resting = true
 		r.stall(Gateway, Reason{CauseUnknown, "the gateway had this payment and now says that it never did"})
-	case r.now.Sub(r.DoubtSince) >= in.Memory:
+	case r.now.Sub(r.DoubtSince)+ClaimGrace >= in.Memory: // the two times come from different clocks
 		r.Resting = true
 		r.stall(Gateway, Reason{CauseUnknown, "the gateway may have forgotten this payment, so it is not sent again"})
 	default:

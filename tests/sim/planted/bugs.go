@@ -37,7 +37,7 @@ var bugs = []bug{
 		"saga.Input{Kind: saga.Failed,", "saga.Input{Kind: saga.Checked, Verdict: saga.Pass,",
 	},
 	{
-		"old-verdict-accepted", "shared/saga/checks.go",
+		"stale-screening-taken-as-fresh", "shared/saga/checks.go",
 		"r.ListVersion, r.ScreenedAt = in.ListVersion, in.At", "r.ListVersion, r.ScreenedAt = in.ListVersion, r.now",
 	},
 	{
