@@ -22,7 +22,7 @@ func InFlight(settings *tenant.Settings) (least, most int) {
 	least, outside := most, false
 	for step := range saga.Gateway + 1 {
 		if settings.Outside(step.String()) != nil {
-			least, outside = min(least, 2*settings.Cap(step.String())), true
+			least, outside = min(least, 3*settings.Cap(step.String())), true
 		}
 	}
 	if !outside {

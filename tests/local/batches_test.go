@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -15,12 +16,14 @@ import (
 	"sluice/shared/apiclient"
 	"sluice/shared/batch"
 	"sluice/shared/batch/inbound"
+	"sluice/shared/platform/embedded"
 	"sluice/shared/saga"
 	"sluice/tests/e2e"
 	"sluice/tests/harness"
 )
 
-func killInMidFile(t *testing.T, binary string) {
+// killInMidFile kills the server during a batch, and goes on from its folder or from a rebuild without files/.
+func killInMidFile(t *testing.T, binary string, rebuild bool) {
 	const payments = 700
 	var calls atomic.Int64
 	reached, killed := make(chan struct{}), make(chan struct{})
@@ -45,6 +48,14 @@ func killInMidFile(t *testing.T, binary string) {
 	s.Must(process.Process.Kill())
 	_ = process.Wait() // it was killed
 	close(killed)
+	if rebuild {
+		rebuilt := filepath.Join(t.TempDir(), "new")
+		s.Must(os.RemoveAll(filepath.Join(data, embedded.FilesDir)))
+		if output, err := exec.CommandContext(t.Context(), binary, "rebuild", "--data", data, "--into", rebuilt).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+		data = rebuilt
+	}
 
 	s = harness.Up(t, binary, data, tenants).Session(t, "acme")
 	s.BatchEnds(id, e2e.Counts{saga.Settled: payments})
@@ -52,6 +63,8 @@ func killInMidFile(t *testing.T, binary string) {
 	if paid := gateway.Paid(t); len(paid) != payments {
 		t.Errorf("the gateway paid %d of %d", len(paid), payments)
 	}
+	_, err := s.SendBatch("again", "account="+account, e2e.CSV(payments))
+	s.Refused(err, http.StatusConflict, id)
 }
 
 func TestOneOfManyCopiesOfAFileIsPaid(t *testing.T) {
@@ -181,4 +194,45 @@ func TestAFileLeavesNothingReadableBehind(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func fileCommands(t *testing.T, binary string) {
+	s := harness.Start(t, harness.Options(t)).Session(t, "acme")
+	account, file := s.Account(1000), filepath.Join(t.TempDir(), "pay.csv")
+	s.Must(os.WriteFile(file, []byte(e2e.CSV(2)+"Example Three,DE00,3.00,EUR,\n"), 0o600))
+	sluice := func(succeeds bool, want string, args ...string) string {
+		t.Helper()
+		command := exec.CommandContext(t.Context(), binary, args...)
+		command.Env = append(os.Environ(), "SLUICE_URL="+s.Client.URL, "SLUICE_KEY="+s.Key)
+		output, err := command.CombinedOutput()
+		if (err == nil) != succeeds || !strings.Contains(string(output), want) {
+			t.Fatalf("%v gave %v and lacks %q:\n%s", args, err, want, output)
+		}
+		return string(output)
+	}
+	sluice(true, `"EUR": 500`, "inspect", file)
+	sluice(false, "add --skip-faulty", "batch", "send", file, "--account", account)
+	id := strings.Fields(sluice(true, "3: 1 rejected, 2 settled", "batch", "send", file, "--account", account, "--skip-faulty"))[1]
+	sluice(true, "3,line 4,rejected,AC03", "batch", "results", id)
+	sluice(true, `"number":3`, "--json", "batch", "results", id)
+	sluice(true, "2 settled", "batch", "cancel", id)
+	sluice(true, id, "batch", "list")
+}
+
+func TestAFilesScheduledPaymentsWaitWhileTheGatewayHasAQueue(t *testing.T) {
+	t.Parallel()
+	server, _, tickets := turnstile(t)
+	defer close(tickets)
+	s := server.Session(t, "acme")
+	settings, err := server.Store.Tenants.Get(t.Context(), "acme")
+	s.Must(err)
+	if n := batch.Starts(t.Context(), server.Store, settings); n != 96 {
+		t.Errorf("%d may start at an idle gateway that takes two calls at once", n)
+	}
+	account := s.Account(1000)
+	for range 40 {
+		_, err := s.Send(t.Context(), e2e.Request(account, 1))
+		s.Must(err)
+	}
+	s.Eventually("none may start", func() bool { return batch.Starts(t.Context(), server.Store, settings) == 0 })
 }

@@ -23,7 +23,9 @@ func TestProcess(t *testing.T) {
 	binary := harness.Build(t)
 	t.Run("kill -9 under load loses and doubles nothing", func(t *testing.T) { killUnderLoad(t, binary) })
 	t.Run("a table destroyed under load is rebuilt", func(t *testing.T) { rebuildUnderLoad(t, binary) })
-	t.Run("kill -9 in mid-file loses and doubles nothing", func(t *testing.T) { killInMidFile(t, binary) })
+	t.Run("kill -9 in mid-file loses and doubles nothing", func(t *testing.T) { killInMidFile(t, binary, false) })
+	t.Run("a rebuild in mid-file loses and doubles nothing", func(t *testing.T) { killInMidFile(t, binary, true) })
+	t.Run("the commands check, send and report on a file", func(t *testing.T) { fileCommands(t, binary) })
 	t.Run("a second process is refused, and SIGTERM drains", func(t *testing.T) { drainOnTerm(t, binary) })
 }
 
