@@ -59,7 +59,7 @@ func startTraffic(ctx context.Context, url string, keys access.Credentials, logg
 
 // open gives the traffic a key of its own, so that any two of the tenant's people can approve what it sends.
 func (f *traffic) open(ctx context.Context, operator *apiclient.Client) error {
-	var key api.APIKey
+	var key api.IssuedKey
 	wanted := api.NewKey{KeyHolder: api.KeyHolder{Holder: "demo-traffic"}, Roles: []access.Role{access.Payments, access.Admin}}
 	if err := operator.Post(ctx, "/v1/keys", "", wanted, &key); err != nil {
 		return err

@@ -39,7 +39,7 @@ func rolesText(roles []access.Role) string {
 
 // postKey makes a call that answers with a key.
 func (r *remote) postKey(t *terminal, path string, body any) error {
-	var key api.APIKey
+	var key api.IssuedKey
 	if err := r.client().Post(t, path, "", body, &key); err != nil {
 		return err
 	}
@@ -53,11 +53,11 @@ func (r *remote) postKey(t *terminal, path string, body any) error {
 type keysListCommand struct{ whose }
 
 func (c *keysListCommand) Run(t *terminal) error {
-	keys, err := apiclient.All[api.APIKey](t, c.client(), c.path("keys"), nil, 0)
+	keys, err := apiclient.All[api.IssuedKey](t, c.client(), c.path("keys"), nil, 0)
 	if err != nil {
 		return err
 	}
-	return showList(t, keys, "ID HOLDER ANSWERS-AS ROLES ISSUED STATUS", func(key api.APIKey) []string {
+	return showList(t, keys, "ID HOLDER ANSWERS-AS ROLES ISSUED STATUS", func(key api.IssuedKey) []string {
 		if !key.ExpiresAt.IsZero() {
 			key.Status += " " + when(key.ExpiresAt)
 		}

@@ -52,7 +52,7 @@ func TestATenantsLifeFromTheCommandLine(t *testing.T) {
 	t.Setenv("SLUICE_URL", s.Target.URL)
 	t.Setenv("SLUICE_KEY", s.Credentials.Operator)
 
-	var key api.APIKey
+	var key api.IssuedKey
 	harness.Must(t, json.Unmarshal([]byte(a.sees("sk_test_shop_", "--json", "keys", "create", "--tenant", "shop", "--holder", "Ann Example", "--roles", "read,admin")), &key))
 	a.sees("admin,read", "keys", "me", "--key", key.Key)
 	a.sees("shown once", "keys", "rotate", "--key", key.Key)

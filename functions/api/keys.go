@@ -63,8 +63,8 @@ type NewKey struct {
 	Roles []access.Role `json:"roles" nullable:"false" minItems:"1" maxItems:"4" enum:"read,payments,review,admin"`
 }
 
-// APIKey is a key as its tenant sees it.
-type APIKey struct {
+// IssuedKey is a key as its tenant sees it.
+type IssuedKey struct {
 	ID        string        `json:"id"`
 	Key       string        `json:"key,omitempty" doc:"The secret. It is shown once, when the key is issued."`
 	Holder    string        `json:"holder"`
@@ -75,8 +75,8 @@ type APIKey struct {
 	ExpiresAt time.Time     `json:"expires_at,omitzero"`
 }
 
-func (s *server) keyView(key *access.Key) APIKey {
-	view := APIKey{ID: key.ID, Holder: key.Holder, Person: key.Person, Roles: key.Roles, Status: "active", CreatedAt: key.CreatedAt.UTC()}
+func (s *server) keyView(key *access.Key) IssuedKey {
+	view := IssuedKey{ID: key.ID, Holder: key.Holder, Person: key.Person, Roles: key.Roles, Status: "active", CreatedAt: key.CreatedAt.UTC()}
 	if key.ExpiresAt != 0 {
 		if view.Status, view.ExpiresAt = "ended", key.ExpiresAt.UTC(); key.InForce(s.Now()) {
 			view.Status = "expiring"
@@ -85,25 +85,25 @@ func (s *server) keyView(key *access.Key) APIKey {
 	return view
 }
 
-func (s *server) showKey(token string, key *access.Key, err error) (*reply[APIKey], error) {
+func (s *server) showKey(token string, key *access.Key, err error) (*reply[IssuedKey], error) {
 	if err != nil {
 		return nil, err
 	}
 	view := s.keyView(key)
 	view.Key = token
-	return &reply[APIKey]{view}, nil
+	return &reply[IssuedKey]{view}, nil
 }
 
-func (s *server) createKey(ctx context.Context, c *caller, in *struct{ Body NewKey }) (*reply[APIKey], error) {
+func (s *server) createKey(ctx context.Context, c *caller, in *struct{ Body NewKey }) (*reply[IssuedKey], error) {
 	return s.showKey(access.Mint(ctx, s.Store, c.settings, c.key, in.Body.Holder, in.Body.Roles))
 }
 
-func (s *server) createOperatorKey(ctx context.Context, c *caller, in *struct{ Body KeyHolder }) (*reply[APIKey], error) {
+func (s *server) createOperatorKey(ctx context.Context, c *caller, in *struct{ Body KeyHolder }) (*reply[IssuedKey], error) {
 	return s.showKey(access.Mint(ctx, s.Store, nil, c.key, in.Body.Holder, operatorOnly))
 }
 
-func (s *server) listKeys(ctx context.Context, c *caller, in *Onward) (*reply[List[APIKey]], error) {
-	return onward(in.Limit, access.Keys(ctx, s.Store, c.owner(), in.Cursor), func(key *access.Key) (APIKey, string) { return s.keyView(key), key.ID })
+func (s *server) listKeys(ctx context.Context, c *caller, in *Onward) (*reply[List[IssuedKey]], error) {
+	return onward(in.Limit, access.Keys(ctx, s.Store, c.owner(), in.Cursor), func(key *access.Key) (IssuedKey, string) { return s.keyView(key), key.ID })
 }
 
 // KeyRotation is the request to replace a key.
@@ -124,7 +124,7 @@ func overlapOf(written string) (time.Duration, error) {
 	return overlap.D(), nil
 }
 
-func (s *server) rotate(ctx context.Context, c *caller, id string, rotation *KeyRotation) (*reply[APIKey], error) {
+func (s *server) rotate(ctx context.Context, c *caller, id string, rotation *KeyRotation) (*reply[IssuedKey], error) {
 	if rotation == nil {
 		rotation = &KeyRotation{}
 	}
@@ -135,14 +135,14 @@ func (s *server) rotate(ctx context.Context, c *caller, id string, rotation *Key
 	return s.showKey(access.Rotate(ctx, s.Store, c.settings, c.key, id, overlap))
 }
 
-func (s *server) rotateOwnKey(ctx context.Context, c *caller, in *struct{ Body *KeyRotation }) (*reply[APIKey], error) {
+func (s *server) rotateOwnKey(ctx context.Context, c *caller, in *struct{ Body *KeyRotation }) (*reply[IssuedKey], error) {
 	return s.rotate(ctx, c, c.key.ID, in.Body)
 }
 
 func (s *server) rotateKey(ctx context.Context, c *caller, in *struct {
 	ByID
 	Body *KeyRotation
-}) (*reply[APIKey], error) {
+}) (*reply[IssuedKey], error) {
 	id, err := in.id()
 	if err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func (s *server) rotateKey(ctx context.Context, c *caller, in *struct {
 	return s.rotate(ctx, c, id, in.Body)
 }
 
-func (s *server) revokeKey(ctx context.Context, c *caller, in *ByID) (*reply[APIKey], error) {
+func (s *server) revokeKey(ctx context.Context, c *caller, in *ByID) (*reply[IssuedKey], error) {
 	id, err := in.id()
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ import (
 
 func nextWeek(r *payment.Request) { r.ExecuteOn = time.Now().AddDate(0, 0, 7).Format(time.DateOnly) }
 
-func issue(s *e2e.Session, role access.Role) (key api.APIKey) {
+func issue(s *e2e.Session, role access.Role) (key api.IssuedKey) {
 	s.Must(s.Client.Post(s.Context(), "/v1/keys", "", api.NewKey{KeyHolder: api.KeyHolder{Holder: "auditor"}, Roles: []access.Role{role}}, &key))
 	return key
 }

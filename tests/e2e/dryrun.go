@@ -33,7 +33,7 @@ var _ = add("a dry run says what the steps would, and screens only for a reviewe
 		http.StatusUnprocessableEntity, "iban")
 	s.Balance(account, 500_000, 0)
 
-	var key api.APIKey
+	var key api.IssuedKey
 	s.Must(s.Post(s.Context(), "/v1/keys", "", map[string]any{"holder": "Checkout", "roles": []access.Role{access.Payments}}, &key))
 	payer := s.WithKey(key.Key)
 	if hit, clean := payer.WouldEnd(Request(account, 200_001, Listed(), fraudulent), api.WouldProceed, ""),

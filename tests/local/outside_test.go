@@ -177,7 +177,7 @@ func TestInsteadReplacesTheBuiltInCheckAndItsCodeStaysConfidential(t *testing.T)
 	s.Ends(e2e.Request(account, 100, e2e.Listed()), saga.Settled, "")
 	id := s.Ends(e2e.Request(account, 100, e2e.Reference("simulate:sanctions:refuse:SDN-HIT")), saga.Rejected, "SDN-HIT").ID
 
-	var key api.APIKey
+	var key api.IssuedKey
 	s.Must(s.Post(t.Context(), "/v1/keys", "", map[string]any{"holder": "Checkout", "roles": []access.Role{access.Payments}}, &key))
 	payer := s.WithKey(key.Key)
 	payer.Rests(id, saga.Rejected, saga.CodeNeutral)

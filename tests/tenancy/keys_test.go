@@ -21,14 +21,14 @@ func TestOnePersonCannotBeTwo(t *testing.T) {
 	}
 	person := func(name string) *e2e.Session { return mint(operator, name, access.TenantRoles...) }
 	rotated := func(by, whose *e2e.Session) *e2e.Session {
-		return by.WithKey(post[api.APIKey](by, "/v1/keys/"+get[api.Me](whose, "/v1/me").KeyID+"/rotate", nil).Key)
+		return by.WithKey(post[api.IssuedKey](by, "/v1/keys/"+get[api.Me](whose, "/v1/me").KeyID+"/rotate", nil).Key)
 	}
 	ann, bob := person("Ann Example"), person("Bob Example")
 	for name, pair := range map[string][2]*e2e.Session{
 		"a key minted under another name":    {ann, mint(ann, "Somebody Else", access.TenantRoles...)},
 		"a key minted by a minted key":       {ann, mint(mint(ann, "x", access.TenantRoles...), "y", access.TenantRoles...)},
 		"someone else's key, rotated":        {ann, rotated(ann, person("Cy Example"))},
-		"one's own key, rotated":             {ann, ann.WithKey(post[api.APIKey](ann, "/v1/me/rotate", nil).Key)},
+		"one's own key, rotated":             {ann, ann.WithKey(post[api.IssuedKey](ann, "/v1/me/rotate", nil).Key)},
 		"another case and spacing":           {ann, person(" ANN  example")},
 		"wide letters and invisible ones":    {ann, person("Ａnn\u200bExample\ufe0f")},
 		"a key received from an admin":       {bob, mint(first, "bob example", access.TenantRoles...)},
@@ -65,15 +65,15 @@ func TestALiveTenantsKeysAreIssuedRotatedAndRevoked(t *testing.T) {
 		t.Fatalf("the key %.13s is %+v", old.Key, me)
 	}
 	s.Refused(try(old, "/v1/me/rotate", api.KeyRotation{Overlap: "31d"}), http.StatusUnprocessableEntity, "overlap")
-	next := s.WithKey(post[api.APIKey](old, "/v1/me/rotate", api.KeyRotation{Overlap: "1h"}).Key)
+	next := s.WithKey(post[api.IssuedKey](old, "/v1/me/rotate", api.KeyRotation{Overlap: "1h"}).Key)
 	s.Refused(try(old, "/v1/me/rotate", nil), http.StatusConflict, "already")
-	for _, key := range list[api.APIKey](old, "/v1/keys") {
+	for _, key := range list[api.IssuedKey](old, "/v1/keys") {
 		if key.Key != "" || (key.Status == "expiring") != (key.ID == me.KeyID) {
 			t.Errorf("listed %+v", key)
 		}
 	}
-	post[api.APIKey](next, "/v1/keys/"+me.KeyID+"/revoke", nil)
+	post[api.IssuedKey](next, "/v1/keys/"+me.KeyID+"/revoke", nil)
 	s.Refused(old.Get(t.Context(), "/v1/me", nil), http.StatusUnauthorized)
-	post[api.APIKey](next, "/v1/me/rotate", api.KeyRotation{Overlap: "0s"})
+	post[api.IssuedKey](next, "/v1/me/rotate", api.KeyRotation{Overlap: "0s"})
 	s.Refused(next.Get(t.Context(), "/v1/me", nil), http.StatusUnauthorized)
 }

@@ -174,7 +174,7 @@ func TestEveryRouteIsGuardedAndAudited(t *testing.T) {
 		callers[string(role)] = mint(operatorOf(other, "other"), string(role), role)
 	}
 	revoked := mint(operatorOf(other, "other"), "leaver", access.TenantRoles...)
-	post[api.APIKey](other, "/v1/keys/"+get[api.Me](revoked, "/v1/me").KeyID+"/revoke", nil)
+	post[api.IssuedKey](other, "/v1/keys/"+get[api.Me](revoked, "/v1/me").KeyID+"/revoke", nil)
 	strangers := map[string]*e2e.Session{"no key": other.WithKey(""), "a revoked key": revoked, "a wrong secret": other.WithKey(other.Key + "a")}
 	intruder := other.Person(1)
 	intruder.Tenant = "victim" // which only an operator's key may choose

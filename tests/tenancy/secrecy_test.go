@@ -43,7 +43,7 @@ const (
 	metadata, note         = "ward-seventeen", "Spoke to her brother Osric"
 	gatewayWords           = "no account for " + payeeName
 	accountNumber          = "7731904428"
-	credential             = "bearer-Kx83hfQ0pLm"
+	gatewayProof           = "the-gateway-invented-word"
 )
 
 // variedTraffic takes personal data down every path, and returns the secrets that were issued on the way.
@@ -53,7 +53,7 @@ func variedTraffic(s *e2e.Session) (secrets []string) {
 		AccountRules: api.AccountRules{Mandates: []ledger.Mandate{{Initiator: initiator}}}})
 	post[api.Movement](s, apiclient.AccountPath(account)+"/deposits", api.NewMovement{Amount: 10_000})
 	hook := s.Hook(account, func(earlier []e2e.Received) int { return []int{http.StatusOK, http.StatusBadGateway}[len(earlier)%2] })
-	putSecret(s, "gateway-token", credential)
+	putSecret(s, "gateway-token", gatewayProof)
 	minted := mint(s, "A Service", access.Payments)
 
 	request := func(amount int64, changes ...func(*payment.Request)) payment.Request {
@@ -150,7 +150,7 @@ func TestNothingPersonalIsStoredOrLoggedInTheClear(t *testing.T) {
 		}
 	}
 	for _, secret := range append(secrets, holderName, holderIBAN, payeeName, payeeIBAN, filedName, filedIBAN, reference, initiator,
-		metadata, note, accountNumber, credential, screening.SandboxListedName) {
+		metadata, note, accountNumber, gatewayProof, screening.SandboxListedName) {
 		for name, content := range places {
 			for _, form := range []string{secret, strings.ToUpper(secret), strings.ToLower(secret), base64.RawStdEncoding.EncodeToString([]byte(secret[:len(secret)/3*3]))} {
 				if bytes.Contains(content, []byte(form)) {

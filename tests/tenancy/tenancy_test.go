@@ -96,7 +96,7 @@ func newKey(holder string, roles ...access.Role) api.NewKey {
 // mint has s issue a key, and returns a session that uses it.
 func mint(s *e2e.Session, holder string, roles ...access.Role) *e2e.Session {
 	s.Helper()
-	return s.WithKey(post[api.APIKey](s, "/v1/keys", newKey(holder, roles...)).Key)
+	return s.WithKey(post[api.IssuedKey](s, "/v1/keys", newKey(holder, roles...)).Key)
 }
 
 // throughAPI sends a session's calls to a second API, on a platform that the test has altered.

@@ -14,7 +14,7 @@ import (
 	"sluice/shared/platform/embedded"
 )
 
-// CredentialsFile, in the data folder, holds the operator's key and the sandboxes' keys.
+// CredentialsFile holds the operator's key and the sandboxes' keys, in the data folder.
 const CredentialsFile = "credentials.json"
 
 // ReadCredentials reads a data folder's keys.

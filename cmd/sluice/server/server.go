@@ -135,7 +135,7 @@ func build[H port.StreamHandler | port.QueueHandler | port.Job](s *store.Store, 
 }
 
 func (s *Server) serve(listener net.Listener) {
-	requests, endWaits := context.WithCancel(context.Background())
+	requests, endWaits := context.WithCancel(context.Background()) //nolint:gosec // Stop calls it
 	s.endWaits = endWaits
 	s.http = &http.Server{
 		Handler:           s.watched(api.New(s.Store)),
