@@ -128,9 +128,6 @@ func (o *outside) book(ctx context.Context, j *job) saga.Input {
 	t := j.Transfer
 	ctx = tracing.Within(ctx, t, saga.Balance)
 	post := func(action bank.Action, amount int64, wanted ...bank.HoldState) error {
-		if !o.client.HasTime(ctx) {
-			return errors.New("the ledger was too slow")
-		}
 		posting := bank.Posting{ID: t.ID, Account: t.Account, Amount: amount, Currency: t.Currency}
 		_, err := o.expect(ctx, t.ID, func(core bank.Ledger) (bank.Hold, error) { return core.Post(ctx, action, posting) }, wanted...)
 		return err
@@ -141,6 +138,9 @@ func (o *outside) book(ctx context.Context, j *job) saga.Input {
 		err = post(bank.Release, t.Amount, bank.Released, bank.Refused)
 	case t.Funds == saga.Held: // a return that overtook the capture needs it too
 		err = post(bank.Capture, t.Amount, bank.Captured, bank.Returned)
+		if err == nil && t.EndingFunds == saga.Refunded && !o.client.HasTime(ctx) {
+			err = errors.New("the ledger's capture left no time for the return")
+		}
 	}
 	if err == nil && t.EndingFunds == saga.Refunded {
 		err = post(bank.Return, t.ReturnedAmount, bank.Returned)

@@ -172,7 +172,7 @@ func TestALostReplyIsNotCalledUnsent(t *testing.T) {
 
 func TestWorkStopsForTheBreakerAndTheDeadline(t *testing.T) {
 	r := newRig(t, "http://127.0.0.1", tenant.Auth{Bearer: "unset"}, nil)
-	r.Client = outbound.New(r.Endpoint, 1, outbound.Environment{Clock: frozen{}})
+	r.Client = outbound.New(r.Endpoint, 1, outbound.Environment{Clock: frozen{at: time.Now()}})
 	recorded := 0
 	call, record := func(int) { r.sendsNothing("not set") }, func(int) { recorded++ }
 	short, cancel := context.WithTimeout(t.Context(), tenant.MaxTimeout.D())
@@ -185,6 +185,9 @@ func TestWorkStopsForTheBreakerAndTheDeadline(t *testing.T) {
 	}
 }
 
-type frozen struct{ port.SystemClock }
+type frozen struct {
+	port.SystemClock
+	at time.Time
+}
 
-func (frozen) Now() time.Time { return time.Unix(1, 0) }
+func (f frozen) Now() time.Time { return f.at }

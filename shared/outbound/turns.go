@@ -3,6 +3,7 @@ package outbound
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 )
@@ -61,36 +62,39 @@ var (
 // recordingTime is kept back from an invocation's deadline, to record the last call's outcome.
 const recordingTime = 3 * time.Second
 
-// lastStart is the latest that a call may begin.
-func (c *Client) lastStart(ctx context.Context) (time.Time, bool) {
+// slack is how long a call may still wait before it begins.
+func (c *Client) slack(ctx context.Context) time.Duration {
 	deadline, bounded := ctx.Deadline()
-	return deadline.Add(-c.Endpoint.Timeout.D() - recordingTime), bounded
+	if !bounded {
+		return math.MaxInt64
+	}
+	return deadline.Sub(c.env.Clock.Now()) - c.Endpoint.Timeout.D() - recordingTime
 }
 
 // HasTime reports whether the invocation would outlast one more call.
-func (c *Client) HasTime(ctx context.Context) bool {
-	last, bounded := c.lastStart(ctx)
-	return ctx.Err() == nil && (!bounded || c.env.Clock.Now().Before(last))
+func (c *Client) HasTime(ctx context.Context) bool { return ctx.Err() == nil && c.slack(ctx) > 0 }
+
+// awaitTurn takes a slot, unless the time for a call runs out first.
+func (c *Client) awaitTurn(ctx context.Context) bool {
+	if !c.HasTime(ctx) {
+		return false
+	}
+	select {
+	case c.slots <- struct{}{}:
+		return true
+	case <-time.After(c.slack(ctx)):
+	case <-ctx.Done():
+	}
+	return false
 }
 
 // Work is Each for calls that need no claim. Each call's record runs as soon as it is over, outside the cap,
 // so a slow call keeps no other's outcome waiting. Work reports how many it began, and why not all.
 func (c *Client) Work(ctx context.Context, n int, call, record func(i int)) (began int, stopped error) {
-	turns := ctx
-	if last, bounded := c.lastStart(ctx); bounded {
-		var cancel context.CancelFunc
-		turns, cancel = context.WithTimeout(ctx, last.Sub(c.env.Clock.Now()))
-		defer cancel()
-	}
 	var running sync.WaitGroup
 	defer running.Wait()
 	for i := range n {
-		if !c.HasTime(ctx) {
-			return i, ErrOutOfTime
-		}
-		select {
-		case c.slots <- struct{}{}:
-		case <-turns.Done():
+		if !c.awaitTurn(ctx) {
 			return i, ErrOutOfTime
 		}
 		admitted := c.breaker.admit(c.env.Clock.Now())
