@@ -1,0 +1,10 @@
+package: client
+output: client.gen.go
+generate:
+  models: true
+  client: true
+compatibility:
+  always-prefix-enum-values: true
+output-options:
+  name-normalizer: ToCamelCaseWithInitialisms
+  response-type-suffix: Reply
