@@ -17,27 +17,6 @@ import (
 	openapi_types "github.com/oapi-codegen/runtime/types"
 )
 
-// Defines values for APIKeyStatus.
-const (
-	APIKeyStatusActive   APIKeyStatus = "active"
-	APIKeyStatusEnded    APIKeyStatus = "ended"
-	APIKeyStatusExpiring APIKeyStatus = "expiring"
-)
-
-// Valid indicates whether the value is a known member of the APIKeyStatus enum.
-func (e APIKeyStatus) Valid() bool {
-	switch e {
-	case APIKeyStatusActive:
-		return true
-	case APIKeyStatusEnded:
-		return true
-	case APIKeyStatusExpiring:
-		return true
-	default:
-		return false
-	}
-}
-
 // Defines values for AccountStatus.
 const (
 	AccountStatusActive AccountStatus = "active"
@@ -473,6 +452,27 @@ func (e GatewayCallbackStatus) Valid() bool {
 	case GatewayCallbackStatusReturned:
 		return true
 	case GatewayCallbackStatusSettled:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for IssuedKeyStatus.
+const (
+	IssuedKeyStatusActive   IssuedKeyStatus = "active"
+	IssuedKeyStatusEnded    IssuedKeyStatus = "ended"
+	IssuedKeyStatusExpiring IssuedKeyStatus = "expiring"
+)
+
+// Valid indicates whether the value is a known member of the IssuedKeyStatus enum.
+func (e IssuedKeyStatus) Valid() bool {
+	switch e {
+	case IssuedKeyStatusActive:
+		return true
+	case IssuedKeyStatusEnded:
+		return true
+	case IssuedKeyStatusExpiring:
 		return true
 	default:
 		return false
@@ -1277,23 +1277,6 @@ func (e ListTransfersParamsStatus) Valid() bool {
 	}
 }
 
-// APIKey defines model for APIKey.
-type APIKey struct {
-	CreatedAt time.Time  `json:"created_at"`
-	ExpiresAt *time.Time `json:"expires_at,omitempty"`
-	Holder    string     `json:"holder"`
-	ID        string     `json:"id"`
-
-	// Key The secret. It is shown once, when the key is issued.
-	Key    *string      `json:"key,omitempty"`
-	Person string       `json:"person"`
-	Roles  []string     `json:"roles"`
-	Status APIKeyStatus `json:"status"`
-}
-
-// APIKeyStatus defines model for APIKey.Status.
-type APIKeyStatus string
-
 // Account defines model for Account.
 type Account struct {
 	Available *int64              `json:"available,omitempty"`
@@ -1356,6 +1339,12 @@ type AllowanceChannel string
 
 // AllowanceRail Omitted: any.
 type AllowanceRail string
+
+// Amount defines model for Amount.
+type Amount struct {
+	Amount   int64  `json:"amount"`
+	Currency string `json:"currency"`
+}
 
 // AuditEntry defines model for AuditEntry.
 type AuditEntry struct {
@@ -1753,6 +1742,14 @@ type Health struct {
 	Status string `json:"status"`
 }
 
+// Held defines model for Held.
+type Held struct {
+	// Amount In minor units.
+	Amount   int64  `json:"amount"`
+	Count    int64  `json:"count"`
+	Currency string `json:"currency"`
+}
+
 // Hit defines model for Hit.
 type Hit struct {
 	Alias       string  `json:"alias"`
@@ -1763,6 +1760,33 @@ type Hit struct {
 	Score       float64 `json:"score"`
 	UID         string  `json:"uid"`
 }
+
+// Holds defines model for Holds.
+type Holds struct {
+	// Complete False past 2,000 unfinished transfers: only the 2,000 accepted first are then summed.
+	Complete bool `json:"complete"`
+
+	// Held By currency.
+	Held   []Held      `json:"held"`
+	Oldest *Unfinished `json:"oldest,omitempty"`
+}
+
+// IssuedKey defines model for IssuedKey.
+type IssuedKey struct {
+	CreatedAt time.Time  `json:"created_at"`
+	ExpiresAt *time.Time `json:"expires_at,omitempty"`
+	Holder    string     `json:"holder"`
+	ID        string     `json:"id"`
+
+	// Key The secret. It is shown once, when the key is issued.
+	Key    *string         `json:"key,omitempty"`
+	Person string          `json:"person"`
+	Roles  []string        `json:"roles"`
+	Status IssuedKeyStatus `json:"status"`
+}
+
+// IssuedKeyStatus defines model for IssuedKey.Status.
+type IssuedKeyStatus string
 
 // KeyHolder defines model for KeyHolder.
 type KeyHolder struct {
@@ -1812,14 +1836,6 @@ type LimitChannel string
 
 // LimitRail Omitted: any.
 type LimitRail string
-
-// ListAPIKey defines model for ListAPIKey.
-type ListAPIKey struct {
-	Data []APIKey `json:"data"`
-
-	// NextCursor Pass it as cursor, with the same filters, for more. Null at the end.
-	NextCursor *string `json:"next_cursor"`
-}
 
 // ListAccount defines model for ListAccount.
 type ListAccount struct {
@@ -1888,6 +1904,14 @@ type ListEvent struct {
 // ListException defines model for ListException.
 type ListException struct {
 	Data []Exception `json:"data"`
+
+	// NextCursor Pass it as cursor, with the same filters, for more. Null at the end.
+	NextCursor *string `json:"next_cursor"`
+}
+
+// ListIssuedKey defines model for ListIssuedKey.
+type ListIssuedKey struct {
+	Data []IssuedKey `json:"data"`
 
 	// NextCursor Pass it as cursor, with the same filters, for more. Null at the end.
 	NextCursor *string `json:"next_cursor"`
@@ -2436,6 +2460,7 @@ type TenantStatus struct {
 	// Throttled Requests answered 429 since the embedded server started. On AWS, see CloudWatch.
 	Throttled *int64  `json:"throttled,omitempty"`
 	Tier      *string `json:"tier,omitempty"`
+	TimeZone  string  `json:"time_zone"`
 }
 
 // TenantStatusIsolation defines model for TenantStatus.Isolation.
@@ -2498,6 +2523,13 @@ type TransferRail string
 
 // TransferStatus defines model for Transfer.Status.
 type TransferStatus string
+
+// Unfinished defines model for Unfinished.
+type Unfinished struct {
+	ID        string    `json:"id"`
+	StartedAt time.Time `json:"started_at"`
+	Status    string    `json:"status"`
+}
 
 // Upload defines model for Upload.
 type Upload struct {
@@ -2592,6 +2624,13 @@ type GetStatementParams struct {
 type WithdrawParams struct {
 	// IdempotencyKey Required. Up to 255 characters, remembered for ever.
 	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
+}
+
+// ReadAmountParams defines parameters for ReadAmount.
+type ReadAmountParams struct {
+	// Typed In major units. An ambiguous one, such as 1,000, is refused.
+	Typed    string `form:"typed" json:"typed"`
+	Currency string `form:"currency" json:"currency"`
 }
 
 // ListAuditParams defines parameters for ListAudit.
@@ -3146,6 +3185,11 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/accounts/{id}/withdrawals (the `Withdraw` operationId).
 	Withdraw(ctx context.Context, id string, params *WithdrawParams, body WithdrawJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ReadAmount Turn an amount as a person typed it into minor units
+	//
+	// Corresponds with GET /v1/amounts (the `ReadAmount` operationId).
+	ReadAmount(ctx context.Context, params *ReadAmountParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListAudit Export the audit trail, oldest first
 	//
 	// An operator's key names the tenant in the Sluice-Tenant header.
@@ -3228,6 +3272,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/exceptions/replay (the `ReplayExceptions` operationId).
 	ReplayExceptions(ctx context.Context, params *ReplayExceptionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetHolds Sum the funds that unfinished transfers hold, and name the oldest of them
+	//
+	// An operator's key names the tenant in the Sluice-Tenant header.
+	//
+	// Corresponds with GET /v1/holds (the `GetHolds` operationId).
+	GetHolds(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListKeys List keys, without their secrets
 	//
@@ -4050,6 +4101,21 @@ func (c *Client) Withdraw(ctx context.Context, id string, params *WithdrawParams
 	return c.Client.Do(req)
 }
 
+// ReadAmount Turn an amount as a person typed it into minor units
+//
+// Corresponds with GET /v1/amounts (the `ReadAmount` operationId).
+func (c *Client) ReadAmount(ctx context.Context, params *ReadAmountParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReadAmountRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListAudit Export the audit trail, oldest first
 //
 // An operator's key names the tenant in the Sluice-Tenant header.
@@ -4253,6 +4319,23 @@ func (c *Client) ListExceptions(ctx context.Context, params *ListExceptionsParam
 // Corresponds with POST /v1/exceptions/replay (the `ReplayExceptions` operationId).
 func (c *Client) ReplayExceptions(ctx context.Context, params *ReplayExceptionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewReplayExceptionsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetHolds Sum the funds that unfinished transfers hold, and name the oldest of them
+//
+// An operator's key names the tenant in the Sluice-Tenant header.
+//
+// Corresponds with GET /v1/holds (the `GetHolds` operationId).
+func (c *Client) GetHolds(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetHoldsRequest(c.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -6240,6 +6323,64 @@ func NewWithdrawRequestWithBody(server string, id string, params *WithdrawParams
 	return req, nil
 }
 
+// NewReadAmountRequest constructs an http.Request for the ReadAmount method
+func NewReadAmountRequest(server string, params *ReadAmountParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/amounts"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", false, "typed", params.Typed, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", false, "currency", params.Currency, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListAuditRequest constructs an http.Request for the ListAudit method
 func NewListAuditRequest(server string, params *ListAuditParams) (*http.Request, error) {
 	var err error
@@ -7200,6 +7341,33 @@ func NewReplayExceptionsRequest(server string, params *ReplayExceptionsParams) (
 	}
 
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetHoldsRequest constructs an http.Request for the GetHolds method
+func NewGetHoldsRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/holds"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -9849,6 +10017,13 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/accounts/{id}/withdrawals (the `Withdraw` operationId).
 	WithdrawWithResponse(ctx context.Context, id string, params *WithdrawParams, body WithdrawJSONRequestBody, reqEditors ...RequestEditorFn) (*WithdrawReply, error)
 
+	// ReadAmountWithResponse Turn an amount as a person typed it into minor units
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/amounts (the `ReadAmount` operationId).
+	ReadAmountWithResponse(ctx context.Context, params *ReadAmountParams, reqEditors ...RequestEditorFn) (*ReadAmountReply, error)
+
 	// ListAuditWithResponse Export the audit trail, oldest first
 	//
 	// An operator's key names the tenant in the Sluice-Tenant header.
@@ -9951,6 +10126,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/exceptions/replay (the `ReplayExceptions` operationId).
 	ReplayExceptionsWithResponse(ctx context.Context, params *ReplayExceptionsParams, reqEditors ...RequestEditorFn) (*ReplayExceptionsReply, error)
+
+	// GetHoldsWithResponse Sum the funds that unfinished transfers hold, and name the oldest of them
+	//
+	// An operator's key names the tenant in the Sluice-Tenant header.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/holds (the `GetHolds` operationId).
+	GetHoldsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetHoldsReply, error)
 
 	// ListKeysWithResponse List keys, without their secrets
 	//
@@ -11267,6 +11451,54 @@ func (r WithdrawReply) ContentType() string {
 	return ""
 }
 
+type ReadAmountReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Amount
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ErrorModel
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ReadAmountReply) GetJSON200() *Amount {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ReadAmountReply) GetApplicationProblemJSONDefault() *ErrorModel {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ReadAmountReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ReadAmountReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReadAmountReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReadAmountReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListAuditReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -11857,17 +12089,65 @@ func (r ReplayExceptionsReply) ContentType() string {
 	return ""
 }
 
-type ListKeysReply struct {
+type GetHoldsReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *ListAPIKey
+	JSON200 *Holds
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *ErrorModel
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r ListKeysReply) GetJSON200() *ListAPIKey {
+func (r GetHoldsReply) GetJSON200() *Holds {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetHoldsReply) GetApplicationProblemJSONDefault() *ErrorModel {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetHoldsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetHoldsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetHoldsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetHoldsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListKeysReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ListIssuedKey
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ErrorModel
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListKeysReply) GetJSON200() *ListIssuedKey {
 	return r.JSON200
 }
 
@@ -11909,13 +12189,13 @@ type CreateKeyReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON201 the response for an HTTP 201 `application/json` response
-	JSON201 *APIKey
+	JSON201 *IssuedKey
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *ErrorModel
 }
 
 // GetJSON201 returns the response for an HTTP 201 `application/json` response
-func (r CreateKeyReply) GetJSON201() *APIKey {
+func (r CreateKeyReply) GetJSON201() *IssuedKey {
 	return r.JSON201
 }
 
@@ -11957,13 +12237,13 @@ type RevokeKeyReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *APIKey
+	JSON200 *IssuedKey
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *ErrorModel
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r RevokeKeyReply) GetJSON200() *APIKey {
+func (r RevokeKeyReply) GetJSON200() *IssuedKey {
 	return r.JSON200
 }
 
@@ -12005,13 +12285,13 @@ type RotateKeyReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON201 the response for an HTTP 201 `application/json` response
-	JSON201 *APIKey
+	JSON201 *IssuedKey
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *ErrorModel
 }
 
 // GetJSON201 returns the response for an HTTP 201 `application/json` response
-func (r RotateKeyReply) GetJSON201() *APIKey {
+func (r RotateKeyReply) GetJSON201() *IssuedKey {
 	return r.JSON201
 }
 
@@ -12101,13 +12381,13 @@ type RotateOwnKeyReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON201 the response for an HTTP 201 `application/json` response
-	JSON201 *APIKey
+	JSON201 *IssuedKey
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *ErrorModel
 }
 
 // GetJSON201 returns the response for an HTTP 201 `application/json` response
-func (r RotateOwnKeyReply) GetJSON201() *APIKey {
+func (r RotateOwnKeyReply) GetJSON201() *IssuedKey {
 	return r.JSON201
 }
 
@@ -12197,13 +12477,13 @@ type ListOperatorKeysReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *ListAPIKey
+	JSON200 *ListIssuedKey
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *ErrorModel
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r ListOperatorKeysReply) GetJSON200() *ListAPIKey {
+func (r ListOperatorKeysReply) GetJSON200() *ListIssuedKey {
 	return r.JSON200
 }
 
@@ -12245,13 +12525,13 @@ type CreateOperatorKeyReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON201 the response for an HTTP 201 `application/json` response
-	JSON201 *APIKey
+	JSON201 *IssuedKey
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *ErrorModel
 }
 
 // GetJSON201 returns the response for an HTTP 201 `application/json` response
-func (r CreateOperatorKeyReply) GetJSON201() *APIKey {
+func (r CreateOperatorKeyReply) GetJSON201() *IssuedKey {
 	return r.JSON201
 }
 
@@ -12293,13 +12573,13 @@ type RevokeOperatorKeyReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *APIKey
+	JSON200 *IssuedKey
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *ErrorModel
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r RevokeOperatorKeyReply) GetJSON200() *APIKey {
+func (r RevokeOperatorKeyReply) GetJSON200() *IssuedKey {
 	return r.JSON200
 }
 
@@ -14591,6 +14871,19 @@ func (c *ClientWithResponses) WithdrawWithResponse(ctx context.Context, id strin
 	return ParseWithdrawReply(rsp)
 }
 
+// ReadAmountWithResponse Turn an amount as a person typed it into minor units
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/amounts (the `ReadAmount` operationId).
+func (c *ClientWithResponses) ReadAmountWithResponse(ctx context.Context, params *ReadAmountParams, reqEditors ...RequestEditorFn) (*ReadAmountReply, error) {
+	rsp, err := c.ReadAmount(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReadAmountReply(rsp)
+}
+
 // ListAuditWithResponse Export the audit trail, oldest first
 //
 // An operator's key names the tenant in the Sluice-Tenant header.
@@ -14770,6 +15063,21 @@ func (c *ClientWithResponses) ReplayExceptionsWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseReplayExceptionsReply(rsp)
+}
+
+// GetHoldsWithResponse Sum the funds that unfinished transfers hold, and name the oldest of them
+//
+// An operator's key names the tenant in the Sluice-Tenant header.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/holds (the `GetHolds` operationId).
+func (c *ClientWithResponses) GetHoldsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetHoldsReply, error) {
+	rsp, err := c.GetHolds(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetHoldsReply(rsp)
 }
 
 // ListKeysWithResponse List keys, without their secrets
@@ -16266,6 +16574,39 @@ func ParseWithdrawReply(rsp *http.Response) (*WithdrawReply, error) {
 	return response, nil
 }
 
+// ParseReadAmountReply parses an HTTP response from a ReadAmountWithResponse call
+func ParseReadAmountReply(rsp *http.Response) (*ReadAmountReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReadAmountReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Amount
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorModel
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListAuditReply parses an HTTP response from a ListAuditWithResponse call
 func ParseListAuditReply(rsp *http.Response) (*ListAuditReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -16685,6 +17026,39 @@ func ParseReplayExceptionsReply(rsp *http.Response) (*ReplayExceptionsReply, err
 	return response, nil
 }
 
+// ParseGetHoldsReply parses an HTTP response from a GetHoldsWithResponse call
+func ParseGetHoldsReply(rsp *http.Response) (*GetHoldsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetHoldsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Holds
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorModel
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListKeysReply parses an HTTP response from a ListKeysWithResponse call
 func ParseListKeysReply(rsp *http.Response) (*ListKeysReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -16700,7 +17074,7 @@ func ParseListKeysReply(rsp *http.Response) (*ListKeysReply, error) {
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest ListAPIKey
+		var dest ListIssuedKey
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -16733,7 +17107,7 @@ func ParseCreateKeyReply(rsp *http.Response) (*CreateKeyReply, error) {
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
-		var dest APIKey
+		var dest IssuedKey
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -16766,7 +17140,7 @@ func ParseRevokeKeyReply(rsp *http.Response) (*RevokeKeyReply, error) {
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest APIKey
+		var dest IssuedKey
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -16799,7 +17173,7 @@ func ParseRotateKeyReply(rsp *http.Response) (*RotateKeyReply, error) {
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
-		var dest APIKey
+		var dest IssuedKey
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -16865,7 +17239,7 @@ func ParseRotateOwnKeyReply(rsp *http.Response) (*RotateOwnKeyReply, error) {
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
-		var dest APIKey
+		var dest IssuedKey
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -16931,7 +17305,7 @@ func ParseListOperatorKeysReply(rsp *http.Response) (*ListOperatorKeysReply, err
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest ListAPIKey
+		var dest ListIssuedKey
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -16964,7 +17338,7 @@ func ParseCreateOperatorKeyReply(rsp *http.Response) (*CreateOperatorKeyReply, e
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
-		var dest APIKey
+		var dest IssuedKey
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -16997,7 +17371,7 @@ func ParseRevokeOperatorKeyReply(rsp *http.Response) (*RevokeOperatorKeyReply, e
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest APIKey
+		var dest IssuedKey
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
