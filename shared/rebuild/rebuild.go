@@ -107,7 +107,7 @@ func Run(ctx context.Context, platform port.Platform, options Options) (Report, 
 		return Step{name, func(ctx context.Context, _ *store.Store) error { return run(ctx) }}
 	}
 	steps := slices.Concat([]Step{
-		own("clearing the table", r.clear),
+		own(clearing, r.clear),
 		own("archiving failed batches", r.archiveMissed),
 		own("reading the archive", r.loadArchive),
 		own("reading the stream", r.loadTail),
@@ -148,7 +148,9 @@ func (r *run) begin(ctx context.Context) error {
 		if err := r.checkStart(ctx); err != nil {
 			return err
 		}
-		r.Began = r.Now()
+		if r.Began = r.Now(); !r.Replace { // the consumers may be running, and what they have counted must stay whole
+			r.Finished = []string{clearing}
+		}
 	}
 	if r.Gap != "" {
 		r.Report.gap("%s", r.Gap)
@@ -183,6 +185,8 @@ func ofKind(kinds ...string) func(port.Item) bool {
 		return slices.Contains(kinds, kind)
 	}
 }
+
+const clearing = "clearing the table"
 
 // clear takes the API keys first, so that no key is accepted again once its transfer has gone,
 // and the transfers next, so that none is refused for want of its account.
