@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [localstack]
+  build-tags: [localstack, browser]
 
 linters:
   default: standard

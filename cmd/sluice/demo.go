@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 
@@ -38,7 +39,9 @@ func (c *demoCommand) Run(t *terminal) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	s, err := server.Start(t, server.Options{Options: embedded.Options{Dir: dir, Tenants: settings, Logger: t.logger()}, Listen: c.Listen})
+	// The traffic stalls transfers on purpose, and the warnings would push the console's link off the screen.
+	errorsOnly := slog.New(slog.NewJSONHandler(t.err, &slog.HandlerOptions{Level: slog.LevelError}))
+	s, err := server.Start(t, server.Options{Options: embedded.Options{Dir: dir, Tenants: settings, Logger: errorsOnly}, Listen: c.Listen})
 	if err != nil {
 		return err
 	}

@@ -25,10 +25,10 @@ const (
 	// Open items are added up to these counts and never taken away, so none vanishes while someone looks at it.
 	demoReviews, demoStalls = 4, 3
 	// demoMaxBacklog holds the traffic back while someone has paused the tenant.
-	demoMaxBacklog = 200
-	demoTendEvery  = 20 * time.Second
-	demoBatchLines = 40
-	demoWave       = 11 * time.Minute
+	demoMaxBacklog                   = 200
+	demoTendEvery                    = 20 * time.Second
+	demoBatchLines, demoBatchRejects = 40, 13 // the gateway rejects every thirteenth line
+	demoWave                         = 11 * time.Minute
 )
 
 // traffic is one sample tenant's invented payments.
@@ -76,8 +76,11 @@ func (f *traffic) open(ctx context.Context, operator *apiclient.Client) error {
 func (f *traffic) sendBatch(ctx context.Context) error {
 	payer := f.customers[0]
 	file := bytes.NewBufferString("payee_name,iban,amount,currency,reference\n")
-	for range demoBatchLines {
+	for line := range demoBatchLines {
 		r := f.request(payer)
+		if line%demoBatchRejects == demoBatchRejects-1 {
+			r.Reference = "simulate:reject " + r.Reference
+		}
 		fmt.Fprintf(file, "%s,%s,%s,%s,%s\n", r.Payee.Name, r.Payee.IBAN, money.Decimal(r.Amount, r.Currency), r.Currency, r.Reference)
 	}
 	_, err := f.client.Do(ctx, apiclient.Request{

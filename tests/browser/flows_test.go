@@ -29,7 +29,11 @@ const exampleIBAN = "DE89 3704 0044 0532 0130 00"
 // start serves the sample tenants under /stage, as API Gateway does. Each filter may fail a reply on its way back.
 func start(t *testing.T, filters ...func(*http.Response)) (*e2e.Session, *tab) {
 	t.Helper()
-	server := harness.Start(t, harness.Options(t))
+	return visit(t, harness.Start(t, harness.Options(t)), filters...)
+}
+
+func visit(t *testing.T, server *harness.Server, filters ...func(*http.Response)) (*e2e.Session, *tab) {
+	t.Helper()
 	target, err := url.Parse(server.Target.URL)
 	harness.Must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
@@ -121,7 +125,7 @@ func TestSendingPaysOnceDespiteALostReplyAndADoubleClick(t *testing.T) {
 	}
 	for _, text := range []string{sent[0].ID, sent[0].Reference, sent[0].GatewayReference} {
 		p.open("#/accounts")
-		p.do(chromedp.KeyEvent("/"))
+		p.key("/")
 		call[bool](p, `(text) => document.execCommand('insertText', false, text)`, text)
 		p.do(chromedp.KeyEvent(kb.Enter))
 		p.sees("Transfers whose id", "Example Bicycles GmbH")

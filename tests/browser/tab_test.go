@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
 
@@ -75,7 +76,9 @@ func newTab(t *testing.T, url string) *tab {
 }
 
 // expectStatus allows the line that Chromium logs for a refused request.
-func (p *tab) expectStatus(status int) { p.allowed = append(p.allowed, fmt.Sprint("status of ", status)) }
+func (p *tab) expectStatus(status int) {
+	p.allowed = append(p.allowed, fmt.Sprint("status of ", status))
+}
 
 func (p *tab) do(actions ...chromedp.Action[chromedp.Void]) {
 	p.Helper()
@@ -168,6 +171,14 @@ func (p *tab) enter(name, text string) {
 		field?.select();
 		return field && document.execCommand('insertText', false, text);
 	}`, name, text)
+}
+
+// key presses a key as a keyboard does. chromedp's own would type it even where the page prevents that.
+func (p *tab) key(key string) {
+	p.Helper()
+	if _, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: key, Text: key}); err != nil {
+		p.Fatal(err)
+	}
 }
 
 // signIn starts from the sign-in page, whoever was signed in.

@@ -65,11 +65,12 @@ export const patch = (route, body) => send('PATCH', route, { body }).then(parse)
 export const find = (route) => get(route).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
 
 // Posts for each page that a bulk action has, and returns the items of them all.
-export async function postPages(route, { query, body }) {
+// It keeps to one tenant, even if an operator moves to another meanwhile.
+export async function postPages(route, { query, body, tenant = session.tenant.id }) {
   const items = [];
   let cursor;
   do {
-    const page = await post(route, { query: { ...query, cursor }, body });
+    const page = await post(route, { query: { ...query, cursor }, body, tenant });
     items.push(...page.data);
     cursor = page.next_cursor;
   } while (cursor);

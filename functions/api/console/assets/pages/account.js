@@ -2,7 +2,7 @@ import { get, newIdempotencyKey, path, post, readAmount } from '../api.js';
 import { h } from '../dom.js';
 import { destination, money, when, words } from '../format.js';
 import { live } from '../live.js';
-import { back, badge, card, code, empty, facts, figure, heading, twoLines } from '../parts/blocks.js';
+import { back, badge, banner, card, code, empty, facts, figure, heading, twoLines } from '../parts/blocks.js';
 import { action, confirm, field, input } from '../parts/forms.js';
 import { transferLink } from '../parts/links.js';
 import { filters, pagedTable, pageSize, table } from '../parts/table.js';
@@ -43,9 +43,10 @@ function summary([a, { data: limits }]) {
   return [
     heading([h('bdi', a.erased ? 'Erased' : a.name), badge(a.status)], [code(a.id), a.iban && [' · ', code(destination(a))]],
       h('a.button', { href: href('transfers', { account: a.id }) }, 'Transfers'),
-      can('admin') && a.status !== 'closed' && [freezing(a), action('Deposit', () => deposit(a))],
+      can('admin') && a.status !== 'closed' && [freezing(a), !a.outside_ledger && action('Deposit', () => deposit(a))],
       mayOpen('send') && a.status === 'active' && h('a.button.primary', { href: href('send', { account: a.id }) }, 'Send a test transfer')),
-    h('div.figures',
+    a.outside_ledger && banner('plain', 'Your own ledger keeps this account’s money', a.available !== undefined && 'These balances remain from before it was connected.'),
+    a.available !== undefined && h('div.figures',
       figure('Available', money(a.available, a.currency), 'can be paid now'),
       figure('Held', money(a.held, a.currency), 'for unfinished transfers'),
       figure('Blocked', money(a.blocked, a.currency), 'frozen in review')),

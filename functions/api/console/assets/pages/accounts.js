@@ -10,7 +10,8 @@ import { pagedTable, pageSize } from '../parts/table.js';
 import { go, href } from '../router.js';
 import { can } from '../session.js';
 
-const aside = (amount, currency) => h(amount ? 'span' : 'span.muted', money(amount, currency));
+// An account has no balances here if its tenant's own ledger keeps the money.
+const aside = (amount, currency) => h(amount ? 'span' : 'span.muted', amount === undefined ? '—' : money(amount, currency));
 
 const columns = [
   ['Account', (a) => twoLines(accountLink(a.id, { text: a.erased ? 'Erased' : a.name, row: true }), a.id), 'text'],
@@ -18,7 +19,7 @@ const columns = [
   ['Currency', (a) => a.currency],
   ['Blocked', (a) => aside(a.blocked, a.currency), 'number'],
   ['Held', (a) => aside(a.held, a.currency), 'number'],
-  ['Available', (a) => h('strong', money(a.available, a.currency)), 'number'],
+  ['Available', (a) => (a.available === undefined ? h('span.muted', 'In your ledger') : h('strong', money(a.available, a.currency))), 'number'],
 ];
 
 const show = (id) => go(href(path`accounts/${id}`));

@@ -1,4 +1,4 @@
-import { get, now, patch, postPages } from '../api.js';
+import { get, patch, postPages } from '../api.js';
 import { h } from '../dom.js';
 import { age, capital, counted, money, moneys, totals, words } from '../format.js';
 import { live } from '../live.js';
@@ -9,6 +9,7 @@ import { transferLink } from '../parts/links.js';
 import { filters, pagedTable, pageSize, table } from '../parts/table.js';
 import { causes, reasonName } from '../terms.js';
 
+const previewsPerCall = 1000;
 const replaysPerCall = 200;
 
 const columns = [
@@ -20,11 +21,14 @@ const columns = [
   ['', (x) => h('div.actions', resolve(x), replay(x))],
 ];
 
-// Transfers accepted after the preview are left out of the replay.
 async function replayAll(filter) {
-  const query = { ...filter, to: new Date(now()).toISOString(), limit: replaysPerCall };
-  const found = await postPages('exceptions/replay', { query: { ...query, preview: true } });
+  const address = location.hash;
+  const found = await postPages('exceptions/replay', { query: { ...filter, preview: true, limit: previewsPerCall } });
+  if (location.hash !== address) return null;
   if (!found.length) return toast('No stalled transfer matches.');
+  // The replay keeps to the span of time that the preview covered.
+  const to = new Date(Date.parse(found[0].created_at) + 1).toISOString();
+  const query = { ...filter, from: found.at(-1).created_at, to, limit: replaysPerCall };
   return confirm({
     title: `Replay ${counted(found.length, 'stalled transfer')}?`, verb: 'Replay all',
     text: 'Each resumes at the step where it stalled. If the gateway may have one, the gateway is asked first.',

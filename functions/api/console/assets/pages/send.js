@@ -43,7 +43,7 @@ export default function send({ query }) {
     heading('Send a test transfer', 'This is a sandbox, so no real money moves.'),
     h('div.columns.lopsided',
       card(null, null, form(h('div.fields',
-        payerField('Its id', { required: true, value: query.account }),
+        payerField('Type its id, or pick one', { required: true, value: query.account }),
         field('Amount', input('amount', { required: true, inputmode: 'decimal', maxlength: 64 }), 'In the account’s currency, such as 1250.00'),
         field('Payee’s name', input('payee', { required: true, maxlength: 140 })),
         field('Reference (optional)', input('reference', { maxlength: 140 })),

@@ -25,14 +25,15 @@ const sum = (items, name) => items.reduce((total, item) => total + item[name], 0
 const stateOf = ({ state, controls }) => (state !== 'active' ? state : ['paused', 'gateway_paused'].find((name) => controls[name]) ?? state);
 const alarming = (n, tone) => (n ? h(`span.badge.${tone}`, count(n)) : h('span.muted', 0));
 
-function render(page, period) {
+function render(page, period, cursor) {
   const tenants = page.data;
   const busiest = Math.max(...tenants.map((t) => t.count));
   const throttling = tenants.every((t) => t.throttled !== undefined);
   return [
+    (page.next_cursor || cursor) && h('p.muted', 'These totals are of the tenants on this page.'),
     h('div.figures',
       figure('Transfers', count(countOf(tenants)), `in the last ${period}`),
-      figure('Backlog', count(sum(tenants, 'backlog')), 'of the tenants listed'),
+      figure('Backlog', count(sum(tenants, 'backlog')), 'unfinished now'),
       figure('Stalled', count(sum(tenants, 'stalled')), 'waiting for a person'),
       figure('Throttled', throttling ? count(sum(tenants, 'throttled')) : '—', throttling ? 'requests since the server started' : 'on AWS, see the CloudWatch dashboard')),
     card(null, null, pagedTable([
@@ -54,6 +55,6 @@ export default function tenants({ query }) {
   const hours = Object.hasOwn(periods, query.hours) ? query.hours : '24';
   return [
     heading('Tenants', 'Choose one to see its overview, exceptions and queues.', segments('Period of usage', 'hours', periods, hours)),
-    live(() => load(query.cursor, hours), (page) => render(page, periods[hours]), 10_000),
+    live(() => load(query.cursor, hours), (page) => render(page, periods[hours], query.cursor), 10_000),
   ];
 }

@@ -14,7 +14,8 @@ function act(t, label, route, { kind, fields, body, done, ...dialog }) {
   }), { kind, key: t.id });
 }
 
-export const cancel = (t) => can('payments', 'admin') && ['scheduled', 'pending', 'review', 'stalled'].includes(t.status) && !t.in_doubt &&
+// A sanctions match can only be ended by a reviewer.
+export const cancel = (t) => can('payments', 'admin') && ['scheduled', 'pending', 'review', 'stalled'].includes(t.status) && t.reason?.code !== 'RR04' &&
   act(t, 'Cancel transfer', 'cancel', {
     title: 'Cancel this transfer?', danger: true, text: 'It will never be paid, and any funds held for it are released.',
     done: () => 'The transfer is cancelled.',
@@ -42,7 +43,7 @@ export function resolve(t) {
 }
 
 const decide = (t, label, decision, options) =>
-  act(t, label, 'review', { fields: () => noteField('Note', false), body: ({ note }) => ({ decision, note }), ...options });
+  act(t, label, 'review', { fields: () => noteField('Note (optional)', false), body: ({ note }) => ({ decision, note }), ...options });
 
 const isMine = (person) => person.split('+').some((name) => session.me.person.split('+').includes(name));
 
@@ -73,7 +74,7 @@ export function decisions(c) {
     }),
     !barred(c) && decide(c, 'Approve', 'approve', {
       kind: 'primary', title: 'Approve this transfer?',
-      text: last ? 'Yours is the second approval, so it will be paid.' : 'It is paid once a second person approves it, which may be at once.',
+      text: last ? 'Yours is the second approval, so it will be paid.' : 'It is paid as soon as two people have approved it.',
       done: (t) => (t.status === 'review' ? 'Approved. A second person must approve it too.' : 'Approved by two people, and on its way.'),
     }),
   ];

@@ -8,9 +8,8 @@ import { table } from './table.js';
 const matches = (found) => table([
   ['Party', (m) => words(m.party)],
   ['Listed as', (m) => twoLines(h('strong', m.name), m.alias !== m.name && `matched as ${m.alias}`), 'text'],
-  ['List entry', (m) => `${m.list} ${m.uid}`],
-  ['List version', (m) => code(m.list_version)],
   ['Score', (m) => m.score.toFixed(2), 'number'],
+  ['List entry and version', (m) => twoLines(`${m.list} ${m.uid}`, code(m.list_version))],
 ], found);
 
 const note = (n) => h('div.note',

@@ -56,7 +56,8 @@ export function confirm({ title, text, content, verb, danger, act }) {
     [h('h2', title), text && h('p.muted', text), content],
     [
       h('button', { type: 'button', onclick: () => body.ariaBusy || dialog.close() }, 'Go back'),
-      h(danger ? 'button.danger' : 'button.primary', verb),
+      // The second half of a double click may land on a dialog that the first half opened.
+      h(danger ? 'button.danger' : 'button.primary', { onclick: (event) => event.detail > 1 && event.preventDefault() }, verb),
     ],
     async (values) => {
       try {
@@ -74,12 +75,15 @@ export function confirm({ title, text, content, verb, danger, act }) {
 
 // A button whose failure is announced. key tells it from its like in other rows.
 export function action(label, run, { kind, key = '' } = {}) {
-  const onclick = async () => {
+  const onclick = async ({ currentTarget: button }) => {
+    if (button.ariaBusy) return;
+    button.ariaBusy = 'true';
     try {
       await run();
     } catch (error) {
       toast(capital(error.message));
     }
+    button.ariaBusy = null;
   };
   return h('button', { type: 'button', class: kind, 'data-key': label + key, onclick }, label);
 }

@@ -48,7 +48,7 @@ function scaleOf(spans) {
 function label(span) {
   const detail = span.detail && (byPeople.includes(span.type) ? `by ${span.detail}` : reasonName(span.detail));
   const title = span.isCheck ? words(span.step) : titles[span.type] ?? stateName(span.type);
-  const note = [span.isCheck && span.type, detail].filter(Boolean).join(': ');
+  const note = [span.isCheck && span.type, span.type !== 'flagged' && detail].filter(Boolean).join(': ');
   return h('span', { title: when(span.at) }, h('strong', title), note && h('span.muted', ` ${note}`));
 }
 
@@ -64,7 +64,7 @@ export function waterfall(events) {
   return h('div.waterfall',
     table([
       ['Step', label],
-      ['Start', (span) => h('span.muted', `+${duration(span.from)}`), 'number'],
+      ['Start', (span) => h('span.muted', `+${duration(span.from)}`), 'number minor'],
       ['', bar, 'bars'],
       ['Took', (span) => (span.open ? 'waiting' : span.to > span.from && duration(span.to - span.from)), 'number'],
     ], spans),
