@@ -109,12 +109,17 @@ func (f *Feeder) accept(ctx context.Context, b *Batch, to int) (accepted []*saga
 		}
 	}
 	for i, result := range f.Store.Accept(ctx, f.Settings, submissions...) {
+		if sub := &submissions[i]; errors.Is(result.Err, store.ErrKeyReused) {
+			// An earlier try took it before its day had passed. Only a true repeat makes sure that it was logged.
+			sub.ExecuteOn = lines[sub.Position-f.Cursor.At].ExecuteOn
+			result = f.Store.Accept(ctx, f.Settings, *sub)[0]
+		}
 		switch {
 		case result.Err == nil:
 			accepted = append(accepted, result.Transfer)
 		case errors.Is(result.Err, vault.ErrErased):
 			erased = append(erased, b.TransferID(submissions[i].Position))
-		case errors.Is(result.Err, store.ErrKeyReused): // an earlier try took it, before its day had passed
+		case errors.Is(result.Err, store.ErrKeyReused): // it exists all the same
 		default:
 			err = result.Err
 		}

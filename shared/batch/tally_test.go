@@ -12,9 +12,7 @@ import (
 
 func TestCountsDoNotDependOnTheOrderOrRepetitionOfFacts(t *testing.T) {
 	engine, err := embedded.Open(embedded.Options{Dir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer engine.Close()
 	s := store.New(engine.Platform)
 	s.CatchUp = nil
@@ -42,9 +40,7 @@ func TestCountsDoNotDependOnTheOrderOrRepetitionOfFacts(t *testing.T) {
 	var tallies Tallies
 	for i, f := range facts {
 		if tallies.Transfer(&f.transfer, f.version); i%1000 == 0 || i == len(facts)-1 {
-			if err := tallies.Flush(t.Context(), s); err != nil {
-				t.Fatal(err)
-			}
+			must(t, tallies.Flush(t.Context(), s))
 		}
 	}
 	if views, err := Show(t.Context(), s, b); err != nil || !maps.Equal(views[0].ByStatus, want) || views[0].Done {
