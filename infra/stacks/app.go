@@ -46,8 +46,14 @@ func AddStage(app awscdk.App, roster *stage.Roster, binaries string) {
 
 // addShared adds the stacks that no tenant changes, and returns the last of them.
 func addShared(scope constructs.Construct, s stage.Settings, binaries string) awscdk.Stack {
-	keys := newKeyStack(scope, s)
-	data := newDataStack(scope, s, keys)
+	data := newStack(scope, s, "data", "tables, stream and buckets", true)
+	var keys keyStack
+	if s.FailedOver {
+		keys = standbyKeys(data, s)
+	} else {
+		keys = newKeyStack(scope, s)
+	}
+	addData(data, s, keys)
 	if s.StandbyRegion != "" {
 		after(data, newStandbyStack(scope, s, keys))
 	}

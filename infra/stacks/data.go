@@ -16,10 +16,8 @@ const (
 	accessLogDays       = 365
 )
 
-func newDataStack(scope constructs.Construct, s stage.Settings, keys keyStack) awscdk.Stack {
-	stack := newStack(scope, s, "data", "tables, stream and buckets", true)
+func addData(stack awscdk.Stack, s stage.Settings, keys keyStack) {
 	newStateTable(stack, s, keys.storage)
-	newKeyTable(stack, s, keys)
 	newStream(stack, s, keys.storage)
 
 	buckets := newBuckets(stack, keys.storage)
@@ -27,11 +25,14 @@ func newDataStack(scope constructs.Construct, s stage.Settings, keys keyStack) a
 	files := buckets.add("Files", awss3.BucketProps{BucketName: str(s.Name.FilesBucket(account(), region()))})
 	files.AddLifecycleRule(&awss3.LifecycleRule{Prefix: str("incoming/"), Expiration: days(1)}) // uploads that became no batch
 	buckets.add("Failures", awss3.BucketProps{BucketName: str(s.Name.FailuresBucket(account(), region())), Versioned: yes})
+	if s.FailedOver { // the key table's replica and the archive are here already
+		return
+	}
+	newKeyTable(stack, s, keys)
 	archive := buckets.addArchive(s)
 	if s.StandbyRegion != "" {
 		replicateArchive(archive, s, keys)
 	}
-	return stack
 }
 
 func newStream(scope constructs.Construct, s stage.Settings, key awskms.IKey) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"sluice/infra/stage"
 	"sluice/shared/platform/aws/names"
 )
 
@@ -124,4 +125,27 @@ func TestStandbyHoldsTheArchiveAndTheKeys(t *testing.T) {
 	})
 	keys := released().stacks["sluice-production-keys"]
 	mentions(t, "the output it reads", keys.Outputs["MasterKeyArn"].text("Value"), "<Master")
+}
+
+func TestAFailedOverStageStandsOnTheStandbyAlone(t *testing.T) {
+	file := must(stage.Load(everyOption))
+	settings := file.Stages["production"]
+	settings.FailedOver = true
+	file.Stages["production"] = settings
+	all := synthStage(admit(must(file.Stage("production")), acme)).stacks
+	for name, stack := range all {
+		if strings.HasSuffix(name, "-keys") || strings.HasSuffix(name, "-standby") || strings.Contains(stack.text, `"Region":"eu-west-1"`) {
+			t.Errorf("%s depends on the lost region", name)
+		}
+	}
+	data, standby := all["sluice-production-data"], released().stacks["sluice-production-standby"]
+	if strings.Contains(data.text, "GlobalTable") || strings.Contains(data.text, "ObjectLock") {
+		t.Error("the data stack would make the key table or the archive again")
+	}
+	data.one(t, "DynamoDB::Table").expect(t, map[string]any{
+		"SSESpecification/KMSMasterKeyId/Fn::GetStackOutput": `{"OutputName":"StorageKeyArn","Region":"eu-central-1","StackName":"sluice-production-standby"}`,
+	})
+	mentions(t, "the service", all["sluice-production-service"].text, "MasterKeyArn")
+	mentions(t, "the standby's outputs", standby.Outputs["StorageKeyArn"].text("Value")+standby.Outputs["MasterKeyArn"].text("Value"), "<Storage", "<Master")
+	mentions(t, "the standby's storage key", standby.text, "cloudwatch.amazonaws.com")
 }

@@ -9,7 +9,7 @@ import (
 	"sluice/infra/stage"
 )
 
-// Outputs of the key stack, which the standby region reads.
+// Outputs of the key stack, which the standby reads, and of the standby, which a failed-over stage reads.
 const (
 	storageKeyOutput = "StorageKeyArn"
 	masterKeyOutput  = "MasterKeyArn"
@@ -18,8 +18,8 @@ const (
 // keyStack stands alone because a standby's replicas must come after the keys and before the data.
 type keyStack struct {
 	stack   awscdk.Stack
-	storage awskms.Key // encrypts tables, stream and buckets at rest
-	master  awskms.Key // wraps each tenant's key
+	storage awskms.IKey // encrypts tables, stream and buckets at rest
+	master  awskms.IKey // wraps each tenant's key
 }
 
 func newKeyStack(scope constructs.Construct, s stage.Settings) keyStack {
@@ -29,16 +29,20 @@ func newKeyStack(scope constructs.Construct, s stage.Settings) keyStack {
 		storage: newKey(stack, "Storage", storageKeyAlias(s), "Encrypts Sluice's data at rest"),
 		master:  newKey(stack, "Master", s.Name.MasterKeyAlias(), "Wraps the keys that seal personal data"),
 	}
-	// Without this, an alarm cannot publish to the encrypted topic.
-	keys.storage.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+	keys.storage.AddToResourcePolicy(alarmsUseKey(), nil)
+	output(stack, storageKeyOutput, keys.storage.KeyArn())
+	output(stack, masterKeyOutput, keys.master.KeyArn())
+	return keys
+}
+
+// alarmsUseKey lets an alarm publish to the encrypted topic.
+func alarmsUseKey() awsiam.PolicyStatement {
+	return awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
 		Principals: &[]awsiam.IPrincipal{servicePrincipal("cloudwatch")},
 		Actions:    strs("kms:Decrypt", "kms:GenerateDataKey*"),
 		Resources:  strs("*"),
 		Conditions: &map[string]any{"StringEquals": map[string]any{"aws:SourceAccount": account()}},
-	}), nil)
-	output(stack, storageKeyOutput, keys.storage.KeyArn())
-	output(stack, masterKeyOutput, keys.master.KeyArn())
-	return keys
+	})
 }
 
 func newKey(scope constructs.Construct, id, alias, description string) awskms.Key {

@@ -42,6 +42,6 @@ func newRole(scope constructs.Construct, service, description string, grants ...
 }
 
 // policyDocument is a resource policy of one statement.
-func policyDocument(statement map[string]any) map[string]any {
-	return map[string]any{"Version": "2012-10-17", "Statement": []any{statement}}
+func policyDocument(statements ...any) map[string]any {
+	return map[string]any{"Version": "2012-10-17", "Statement": statements}
 }

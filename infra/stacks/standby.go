@@ -9,30 +9,41 @@ import (
 	"sluice/infra/stage"
 )
 
+const standbyStack = "standby"
+
 // newStandbyStack holds, in a second region and under the same names, what a rebuild there needs:
 // both keys and the archive. The key table's replica belongs to the data stack.
 func newStandbyStack(scope constructs.Construct, s stage.Settings, keys keyStack) awscdk.Stack {
 	there := s
 	there.Region = s.StandbyRegion
-	stack := newStack(scope, there, "standby", "replicas of the keys and the archive", true)
+	stack := newStack(scope, there, standbyStack, "replicas of the keys and the archive", true)
 	after(stack, keys.stack)
 
-	replica := func(id, primaryOutput, alias string) awskms.CfnReplicaKey {
+	replica := func(id, primaryOutput, alias string, statements ...any) awskms.CfnReplicaKey {
 		key := awskms.NewCfnReplicaKey(stack, &id, &awskms.CfnReplicaKeyProps{
 			PrimaryKeyArn: awscdk.Fn_GetStackOutput(keys.stack.StackName(), &primaryOutput, &s.Region, nil),
-			KeyPolicy: policyDocument(map[string]any{
+			KeyPolicy: policyDocument(append(statements, map[string]any{
 				"Effect": "Allow", "Action": "kms:*", "Resource": "*",
 				"Principal": map[string]any{"AWS": arnIn("", "iam", "root")},
-			}),
+			})...),
 		})
 		key.ApplyRemovalPolicy(retained, nil)
 		newAlias(key, alias, key.AttrKeyId())
+		output(stack, primaryOutput, key.AttrArn())
 		return key
 	}
 	replica("Master", masterKeyOutput, s.Name.MasterKeyAlias())
-	storage := replica("Storage", storageKeyOutput, storageKeyAlias(s))
+	storage := replica("Storage", storageKeyOutput, storageKeyAlias(s), alarmsUseKey().ToStatementJson())
 	newBuckets(stack, awskms.Key_FromKeyArn(stack, str("StorageKey"), storage.AttrArn())).addArchive(s)
 	return stack
+}
+
+// standbyKeys finds, from a stage that has failed over, the replicas in its own region.
+func standbyKeys(scope constructs.Construct, s stage.Settings) keyStack {
+	replica := func(output string) awskms.IKey {
+		return awskms.Key_FromKeyArn(scope, &output, awscdk.Fn_GetStackOutput(str(s.Name.Prefix()+standbyStack), &output, &s.Region, nil))
+	}
+	return keyStack{storage: replica(storageKeyOutput), master: replica(masterKeyOutput)}
 }
 
 func replicateArchive(archive awss3.Bucket, s stage.Settings, keys keyStack) {

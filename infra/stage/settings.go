@@ -56,6 +56,8 @@ type Settings struct {
 
 	Archive       Archive `yaml:"archive"`
 	StandbyRegion string  `yaml:"standby_region"`
+	// FailedOver serves from the standby region. Stage then gives that as Region, with no standby.
+	FailedOver bool `yaml:"failed_over"`
 
 	AlarmEmail   string `yaml:"alarm_email"`
 	RunbookURL   string `yaml:"runbook_url"`
@@ -113,6 +115,8 @@ func (f *File) Stage(name string) (Settings, error) {
 	s.complete()
 	if err := s.validate(); err != nil {
 		return s, fmt.Errorf("stage %s: %w", name, err)
+	} else if s.FailedOver {
+		s.Region, s.StandbyRegion = s.StandbyRegion, ""
 	}
 	return s, nil
 }
@@ -156,6 +160,7 @@ func (s *Settings) validate() error {
 	p.unless(s.StandbyRegion == "" || (s.Region != "" && s.Region != s.StandbyRegion),
 		"standby_region needs region to be set, to a different one")
 
+	p.unless(!s.FailedOver || s.StandbyRegion != "", "failed_over needs the standby_region that was deployed")
 	for _, mode := range []string{s.Stream, s.Table} {
 		p.unless(mode == OnDemand || mode == Provisioned, "stream and table are %s or %s, not %q", OnDemand, Provisioned, mode)
 	}

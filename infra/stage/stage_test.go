@@ -94,6 +94,7 @@ func TestWrongSettingsAreRefusedWithTheFix(t *testing.T) {
 		"{domain: {name: pay.example.com}}":              "certificate_arn",
 		"{standby_region: eu-west-1}":                    "needs region",
 		"{region: eu-west-1, standby_region: eu-west-1}": "a different one",
+		"{region: eu-west-1, failed_over: true}":         "needs the standby_region",
 		"{localstack: true, dax: true}":                  "LocalStack cannot run",
 	} {
 		_, err := dev(t, entry)
