@@ -18,6 +18,16 @@ import (
 // perShard bounds one pass over one tenant, so that its backlog does not keep the others waiting.
 const perShard = 250
 
+// perPortion bounds what goes to the table and the log at once, so that other tenants' transfers get in between.
+const perPortion = 200
+
+func inPortions[T any](all []T, do func([]T) error) (err error) {
+	for portion := range slices.Chunk(all, perPortion) {
+		err = errors.Join(err, do(portion))
+	}
+	return err
+}
+
 // sweep is one pass over one tenant.
 type sweep struct {
 	*store.Store
@@ -48,7 +58,7 @@ func (s *sweep) expireDue(ctx context.Context, now saga.Time, shelves ...store.S
 			}
 		}
 	}
-	return s.expire(ctx, due)
+	return inPortions(due, func(keys []port.Key) error { return s.expire(ctx, keys) })
 }
 
 // shards reads the same range of every shard, oldest transfer first.
@@ -66,9 +76,6 @@ func (s *sweep) shards(ctx context.Context, r store.ShelfRange) (all []store.She
 }
 
 func (s *sweep) expire(ctx context.Context, keys []port.Key) error {
-	if len(keys) == 0 {
-		return nil
-	}
 	items, err := s.Table.Get(ctx, port.Consistent, keys...)
 	if err != nil {
 		return err
@@ -101,7 +108,7 @@ func (s *sweep) retryWebhooks(ctx context.Context, now saga.Time) error {
 	for i, entry := range entries {
 		keys[i] = entry.Key
 	}
-	return webhook.Resend(ctx, s.Store, s.settings, keys, false)
+	return inPortions(keys, func(keys []port.Key) error { return webhook.Resend(ctx, s.Store, s.settings, keys, false) })
 }
 
 // inBacklog reports whether the transfer's command may simply be waiting its turn.
@@ -143,5 +150,7 @@ func (s *sweep) unpark(ctx context.Context, now saga.Time) error {
 		_, _, id := store.ParseKey(entries[i].Key)
 		changes[i] = store.Change{Tenant: s.settings.ID, Input: saga.Input{Transfer: id, Kind: saga.Unpark}}
 	}
-	return store.FirstTransient(s.Apply(ctx, store.Mode{}, changes...))
+	return inPortions(changes, func(changes []store.Change) error {
+		return store.FirstTransient(s.Apply(ctx, store.Mode{}, changes...))
+	})
 }
