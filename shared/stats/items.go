@@ -47,6 +47,12 @@ func standingOf(t *saga.Transfer) standing {
 	case saga.Scheduled, saga.Pending, saga.Submitted:
 		return standing{Status: status}
 	default:
+		// An outside service's own code is counted as its step's, which a query knows to hide.
+		if t.RefusedInConfidence() && t.Verdicts[saga.Sanctions] == saga.Refuse {
+			return standing{status, saga.CodeSanctions}
+		} else if t.RefusedInConfidence() {
+			return standing{status, saga.CodeFraud}
+		}
 		return standing{status, t.Reason.Code}
 	}
 }

@@ -184,6 +184,11 @@ func TestInsteadReplacesTheBuiltInCheckAndItsCodeStaysConfidential(t *testing.T)
 	if events, err := payer.Timeline(t.Context(), id); err != nil || strings.Contains(fmt.Sprint(events), "SDN") {
 		t.Error(events, err)
 	}
+	var counts strings.Builder
+	s.Must(payer.Get(t.Context(), "/v1/statistics?group_by=reason", &counts))
+	if text := counts.String(); strings.Contains(text, "SDN") || !strings.Contains(text, saga.CodeNeutral) {
+		t.Error("a payer's statistics read", text)
+	}
 }
 
 func TestALedgerTakenOutOfTheFileStrandsNothing(t *testing.T) {
