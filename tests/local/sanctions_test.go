@@ -36,7 +36,7 @@ func publish(t *testing.T, server *harness.Server, entries ...screening.Entry) {
 	harness.Must(t, watchlist.Publish(t.Context(), server.Store, screening.Build(entries), time.Now()))
 }
 
-func paying(name string) func(*payment.Request) {
+func payingTo(name string) func(*payment.Request) {
 	return func(r *payment.Request) { r.Payee.Name = name }
 }
 
@@ -60,7 +60,7 @@ func TestAClearanceLapsesWithItsEntryOrItsTime(t *testing.T) {
 	server := harness.Start(t, harness.Options(t, `{id: acme, mode: sandbox}`, `{id: brief, mode: sandbox, sanctions: {cleared_for: 1s}}`))
 	publish(t, server, listedPerson)
 	cleared := func(s *e2e.Session) payment.Request {
-		request := e2e.Request(s.Account(100_000), 100, paying("Telmo Quill Orvane"))
+		request := e2e.Request(s.Account(100_000), 100, payingTo("Telmo Quill Orvane"))
 		id := s.Ends(request, saga.InReview, saga.CodeSanctions).ID
 		approve(s, id)
 		s.Rests(id, saga.Settled, "")
@@ -87,7 +87,7 @@ func TestATransferThatWaitedIsScreenedAgainstTheNewLists(t *testing.T) {
 	publish(t, server, listedPerson)
 	s := server.Session(t, "acme")
 	account := s.Account(1000)
-	reviewed := s.Ends(e2e.Request(account, 100, paying("Telmo Quill Orvane")), saga.InReview, saga.CodeSanctions)
+	reviewed := s.Ends(e2e.Request(account, 100, payingTo("Telmo Quill Orvane")), saga.InReview, saga.CodeSanctions)
 	pause := func(paused bool) {
 		_, err := store.Amend(t.Context(), server.Store, store.ControlsKey("acme"), func(c *store.Controls) error {
 			c.GatewayPaused = paused
@@ -96,7 +96,7 @@ func TestATransferThatWaitedIsScreenedAgainstTheNewLists(t *testing.T) {
 		s.Must(err)
 	}
 	pause(true)
-	waiting, err := s.Send(t.Context(), e2e.Request(account, 100, paying("Zarnubek Dredging Ltd")))
+	waiting, err := s.Send(t.Context(), e2e.Request(account, 100, payingTo("Zarnubek Dredging Ltd")))
 	s.Must(err)
 	s.Eventually("it is parked at the gateway", func() bool {
 		parked, err := server.Store.ShowOne(t.Context(), port.Consistent, "acme", waiting.ID)
