@@ -77,7 +77,7 @@ func (r *run) loadArchive(ctx context.Context) error {
 	})
 }
 
-// ErrTailLost, from Options.Tail, ends the tail where it is, and the rebuild goes on.
+// ErrTailLost from Options.Tail ends the tail where it is, and the rebuild goes on.
 var ErrTailLost = errors.New("the end of the log is lost")
 
 // loadTail archives the records that have news before it stores them, so that the archive alone is enough next time.

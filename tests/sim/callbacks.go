@@ -52,7 +52,7 @@ func (w *world) missign(o *order) {
 	if o.bank.service != "" && w.chance(0.5) {
 		path, message = protocol.CheckCallbackPath(o.bank.id()), object{"id": o.id, "step": o.bank.service, "round": 1, "verdict": protocol.Pass}
 	}
-	who, body := w.signed(o.bank.secret, w.now(), message)
+	var who caller
 	switch w.random.IntN(3) {
 	case 0:
 		who, _ = w.signed(w.otherBank(o.bank).secret, w.now(), message)
@@ -61,7 +61,7 @@ func (w *world) missign(o *order) {
 	default:
 		who, _ = w.signed(o.bank.secret, w.now(), object{})
 	}
-	if w.expect(w.request(who, "POST "+path, body), http.StatusUnauthorized).definite() {
+	if w.expect(w.request(who, "POST "+path, message), http.StatusUnauthorized).definite() {
 		w.reach(forgeryRefused)
 	}
 }

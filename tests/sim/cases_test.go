@@ -283,7 +283,9 @@ func TestASilentStepStallsInPlainSightAndKeepsTheHold(t *testing.T) {
 		story(t, nil, func(w *world, b *bank) {
 			o := stallAt(w, b, topology.Gateway)
 			w.require(o.stored.Funds == saga.Held && w.allowanceUsed(b) == o.Amount, "it lost its hold")
-			w.require(w.cancel(o).ok() && w.cancel(o).ok() && w.allowanceUsed(b) == 0, "the cancel did not give the allowance back once")
+			for range 2 {
+				w.require(w.cancel(o).ok() && w.allowanceUsed(b) == 0, "the cancel did not give the allowance back once")
+			}
 		})
 	})
 	t.Run("after payment was sent the gateway is asked first", func(t *testing.T) {
