@@ -219,8 +219,8 @@ func TestUploadingABatch(t *testing.T) {
 	account := s.Account(10_000)
 	p.signIn(keyOf(s, 0))
 	p.open("#/upload")
-	p.upload(account, "Example One,DE00 1234,10.00,EUR,first\n")
-	p.sees("Line 2")
+	p.upload(account, "Example One,DE00 1234,10.00,EUR,first\nExample Two,"+exampleIBAN+",1.00,EUR,second\n")
+	p.sees("Line 2", "tick “Skip faulty payments”")
 	p.press("Go back")
 
 	p.upload(account, "Example One,"+exampleIBAN+",10.00,EUR,first\nExample Two,"+exampleIBAN+",20.50,EUR,simulate:reject\n")

@@ -13,6 +13,14 @@ const formats = [
   ['NACHA', 'ACH credits'],
 ];
 
+const boxes = { skip_faulty: 'Skip faulty payments', allow_duplicate: 'Allow a duplicate' };
+
+// A refusal names the API's parameters, which here are boxes.
+function reworded(error) {
+  error.message = error.message.replace(/set (skip_faulty|allow_duplicate)/, (_, name) => `go back and tick “${boxes[name]}”`);
+  throw error;
+}
+
 export default function upload() {
   const idempotencyKey = newIdempotencyKey();
   const review = ({ file, ...options }) => confirm({
@@ -26,7 +34,8 @@ export default function upload() {
     ]),
     act: async () => {
       const query = { ...options, skip_faulty: Boolean(options.skip_faulty), allow_duplicate: Boolean(options.allow_duplicate) };
-      go(href(path`batches/${(await post('batches', { query, body: file, idempotencyKey })).id}`));
+      const batch = await post('batches', { query, body: file, idempotencyKey }).catch(reworded);
+      go(href(path`batches/${batch.id}`));
     },
   });
   return [
@@ -39,8 +48,8 @@ export default function upload() {
           payerField('Pays where the file names none of your accounts'),
           field('Rail', select('rail', ['standard', 'instant', 'wire'].map((rail) => [rail, words(rail)])), 'Where the file names none'),
           field('Initiator (optional)', input('initiator', { maxlength: 128 }), 'For an account with mandates')),
-        checkbox('skip_faulty', 'If some payments are faulty, pay the rest'),
-        checkbox('allow_duplicate', 'Pay even if an earlier batch has the same payments'),
+        checkbox('skip_faulty', `${boxes.skip_faulty}, and pay the rest`),
+        checkbox('allow_duplicate', `${boxes.allow_duplicate} of an earlier batch`),
       ], h('button.primary', 'Continue'), review)),
       card('Formats', null, facts(formats))),
   ];

@@ -3,6 +3,7 @@ import { fill, h, svg } from '../dom.js';
 
 const gridLines = 4;
 const axisLabels = 5;
+const pointedAt = {}; // by chart, so that a refresh keeps the reader's place
 const pct = (share) => `${(100 * share).toFixed(2)}%`;
 
 // The least round step that covers the highest value.
@@ -18,10 +19,11 @@ function chart({ title, labels, series, format, axis = format, top, marks }) {
   const stride = Math.ceil(n / axisLabels);
   const cursor = svg('rect.cursor', { height: '100%', width: pct(1 / n) });
   const tip = h('div.tip', { role: 'status' });
-  let at = n - 1;
+  let at = labels.includes(pointedAt[title]) ? labels.indexOf(pointedAt[title]) : n - 1;
 
   function point(index) {
     at = Math.max(0, Math.min(n - 1, index));
+    pointedAt[title] = labels[at];
     cursor.setAttribute('x', pct(at / n));
     tip.classList.toggle('left', at >= n / 2);
     const present = series.filter((s) => s.values[at] !== undefined);
@@ -40,11 +42,12 @@ function chart({ title, labels, series, format, axis = format, top, marks }) {
   labels.map((label, i) => (n - 1 - i) % stride === 0 && svg('text', { x: pct((i + 0.5) / n), y: '100%', dy: 18, 'text-anchor': 'middle' }, label)),
   marks);
 
+  point(at);
   const onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (step) point(at + step);
   };
-  return h('div.chart', { tabindex: 0, role: 'group', 'data-key': title, 'aria-label': `${title}. The arrow keys read each interval.`, onkeydown, onfocus: () => point(at) }, plot, tip);
+  return h('div.chart', { tabindex: 0, role: 'group', 'data-key': title, 'aria-label': `${title}. The arrow keys read each interval.`, onkeydown }, plot, tip);
 }
 
 const key = ({ name, tone }) => h(`span.key.${tone}`, name);
@@ -64,14 +67,18 @@ export function stackedBars(options) {
   return chart({ ...options, top, marks });
 }
 
-// A line breaks where there is no value. Each run starts with a dot, so that a lone value shows.
+// A line breaks where there is no value. Each run ends in a dot, so that a lone value shows.
 export function lines(options) {
   const { labels, series } = options;
   const top = ceiling(Math.max(...series.flatMap((s) => s.values.map((value) => value ?? 0))), 0.01);
   const trace = (values) => values.map((value, i) =>
-    (value === undefined ? '' : `${values[i - 1] === undefined ? 'M' : 'L'}${i + 0.5} ${(1 - value / top).toFixed(4)}h0`)).join('');
-  const marks = svg('svg', { viewBox: `0 0 ${labels.length} 1`, preserveAspectRatio: 'none' },
-    series.map((s) => svg(`path.trace.${s.tone}`, { d: trace(s.values) })));
+    (value === undefined ? '' : `${values[i - 1] === undefined ? 'M' : 'L'}${i + 0.5} ${(1 - value / top).toFixed(4)}`)).join('');
+  const dots = ({ tone, values }) => values.map((value, i) => value !== undefined && values[i + 1] === undefined &&
+    svg(`circle.mark.${tone}`, { cx: pct((i + 0.5) / labels.length), cy: pct(1 - value / top), r: 3.5 }));
+  const marks = [
+    svg('svg', { viewBox: `0 0 ${labels.length} 1`, preserveAspectRatio: 'none' }, series.map((s) => svg(`path.trace.${s.tone}`, { d: trace(s.values) }))),
+    series.map(dots),
+  ];
   return chart({ ...options, top, marks });
 }
 
