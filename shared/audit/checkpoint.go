@@ -111,6 +111,10 @@ func Sign(ctx context.Context, s *store.Store, tenant string, upTo saga.Time) er
 	if end.Sequence == last.Sequence {
 		return nil
 	}
+	// A checkpoint outlives the table, so it waits until a rebuild would find its entry. The earlier ones are logged.
+	if newest, err := s.Table.Get(ctx, port.Consistent, EntryKey(tenant, end.Sequence)); err != nil || store.Active.On(newest[0]) {
+		return err
+	}
 	key, err := signingKey(ctx, s)
 	if err != nil {
 		return err

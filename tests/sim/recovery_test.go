@@ -27,3 +27,14 @@ func TestAStatementIsMendedWhenABookingIsLostWithTheTable(t *testing.T) {
 		t.Error("the rebuild met no hole")
 	}
 }
+
+// The ending's verify holds the trail to its checkpoints.
+func TestAnAuditEntryIsNotSignedForBeforeItIsLogged(t *testing.T) {
+	story(t, nil, func(w *world, b *bank) {
+		w.silenced[topology.Sweeper], w.aim, w.weather[callFails] = true, "Append", 1
+		w.require(!w.request(b.as(0), "PATCH /v1/controls", object{"paused": true}).definite(), "the entry was logged")
+		w.weather = weather{}
+		w.sleep(2 * time.Hour)
+		w.loseTable()
+	})
+}
