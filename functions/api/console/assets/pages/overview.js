@@ -22,6 +22,7 @@ const outcomes = { good: 'Settled', busy: 'In progress', review: 'In review', wa
 const percentiles = [{ name: 'p99', tone: 'faint' }, { name: 'p95', tone: 'soft' }, { name: 'p50', tone: 'busy' }];
 const steps = [...checks, 'balance', 'gateway', 'end_to_end'];
 const mostReasons = 5;
+const partialHoldsLast = 60_000;
 
 // The intervals up to now, each named as the API's from takes it. Days are the tenant's.
 function intervalsOf({ unit, intervals }) {
@@ -32,7 +33,16 @@ function intervalsOf({ unit, intervals }) {
   return { names, labels: names.map(byDay ? shortDay : clock), nameOf: (row) => (byDay ? isoDay(row.start) : new Date(row.start).toISOString()) };
 }
 
-async function load(range) {
+// Summing a large backlog's holds is costly, so a partial sum is kept for a while.
+function holdsReader() {
+  let holds, readAt;
+  return async () => {
+    if (!holds || holds.complete || now() - readAt > partialHoldsLast) [holds, readAt] = [await get('holds'), now()];
+    return holds;
+  };
+}
+
+async function load(range, readHolds) {
   const intervals = intervalsOf(range);
   const statistics = async (query) => (await get('statistics', { from: intervals.names[0], ...query })).data;
   const [series, latencies, groups, [whole], status, holds] = await Promise.all([
@@ -41,7 +51,7 @@ async function load(range) {
     statistics({ group_by: 'status,reason' }),
     statistics({ all_currencies: true }),
     get('status'),
-    get('holds'),
+    readHolds(),
   ]);
   return { range, intervals, series, latencies, groups, latency: whole?.latency_ms ?? {}, status, holds };
 }
@@ -111,23 +121,25 @@ const stepTable = ({ latency }) => card('Time in each step', null, table([
   ...percentiles.toReversed().map(({ name }) => [name, (step) => duration(latency[step][name]), 'number']),
 ], steps.filter((step) => latency[step]), empty('None in this period')));
 
-const valueTable = (rows, none) => table([
+const valueTable = (rows, none, partial) => table([
   ['Currency', (r) => r.currency],
   ['Transfers', (r) => count(r.count), 'number'],
-  ['Amount', (r) => h('strong', money(r.amount, r.currency)), 'number'],
+  ['Amount', (r) => h('strong', partial && 'at least ', money(r.amount, r.currency)), 'number'],
 ], rows, empty(none));
 
 const values = ({ groups, holds }) => h('div.columns',
-  card('Value held', holds.complete ? 'now, for unfinished transfers' : 'at least: only the oldest 2,000 are summed', valueTable(holds.held, 'No funds are held')),
+  card('Value held', holds.complete ? 'now, for unfinished transfers' : 'the oldest 2,000 unfinished transfers, summed each minute',
+    valueTable(holds.held, holds.complete ? 'No funds are held' : 'These hold no funds', !holds.complete)),
   card('Value settled', 'accepted in this period', valueTable(groups.filter((g) => g.status === 'settled'), 'None in this period')));
 
 export default function overview({ query }) {
   const chosen = Object.hasOwn(ranges, query.range) ? query.range : '15m';
   const range = ranges[chosen];
+  const readHolds = holdsReader();
   const titles = Object.fromEntries(Object.entries(ranges).map(([name, { title }]) => [name, title]));
   return [
     heading('Overview', `Refreshed every ${duration(range.every)}`, segments('Period', 'range', titles, chosen)),
-    live(() => load(range), (data) => [
+    live(() => load(range, readHolds), (data) => [
       warnings(data.status),
       figures(data),
       h('div.columns', throughput(data), latencyChart(data)),
