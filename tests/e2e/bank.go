@@ -54,7 +54,7 @@ func RunWithBank(t *testing.T, target Target, b *Bank) {
 		for _, c := range append(all, bankCases...) {
 			t.Run(c.name, func(t *testing.T) {
 				t.Parallel()
-				c.run(s.Target.Session(t, b.Tenant))
+				c.run(s.Session(t, b.Tenant))
 			})
 		}
 	})

@@ -95,7 +95,7 @@ func SendTo(sluiceURL string) func(*http.Request) (int, error) {
 			return 0, err
 		}
 		callback.Host = ""
-		response, err := client.Do(callback) //nolint:gosec // the host is the one configured
+		response, err := client.Do(callback)
 		if err != nil {
 			return 0, err
 		}
