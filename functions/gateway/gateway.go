@@ -1,5 +1,6 @@
 // Package gateway pays. It claims each transfer, and logs the claim, before it calls; a transfer that is
-// already claimed is asked about instead. It books the outcome itself, in one transaction with the account.
+// already claimed is asked about instead. It books the outcome itself, in one transaction with the account,
+// unless that account is busy.
 package gateway
 
 import (

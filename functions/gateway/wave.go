@@ -9,7 +9,6 @@ import (
 	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/step"
-	"sluice/shared/store"
 	"sluice/shared/tracing"
 )
 
@@ -40,8 +39,6 @@ func (p *payer) wave(ctx context.Context, jobs []*job) error {
 			call(i)
 		}
 	}
-	var changes []store.Change
-	mode := store.Mode{}
 	for i, j := range jobs {
 		switch {
 		case answers[i] != nil:
@@ -50,12 +47,8 @@ func (p *payer) wave(ctx context.Context, jobs []*job) error {
 		default: // claimed and never called
 			answers[i] = []saga.Input{{Kind: saga.NotTaken, Claim: j.Transfer.Claims}}
 		}
-		for _, in := range answers[i] {
-			changes = append(changes, p.batch.Answer(j.Command, in))
-		}
-		mode.Known = append(mode.Known, j.item)
 	}
-	return errors.Join(claimErr, store.FirstTransient(p.Apply(ctx, mode, changes...)))
+	return errors.Join(claimErr, p.book(ctx, jobs, answers))
 }
 
 // claim sorts jobs into those to ask about and those that this invocation has won the right to pay.

@@ -52,8 +52,8 @@ func New(s *store.Store) port.StreamHandler {
 	}
 }
 
-// loggedInputs are what checks answer. Every other input is applied by whoever has it.
-var loggedInputs = []saga.Kind{saga.Checked, saga.Failed, saga.Park, saga.Requeue}
+// loggedInputs are what checks answer, and payments from a busy account. Every other input is applied by whoever has it.
+var loggedInputs = []saga.Kind{saga.Checked, saga.Failed, saga.Park, saga.Requeue, saga.Paid}
 
 func join(ctx context.Context, s *store.Store, changes []store.Change, commands *commands) error {
 	if len(changes) == 0 {

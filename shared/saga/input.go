@@ -75,7 +75,7 @@ type Input struct {
 	Claim       int           `msgpack:"-"`
 	At          Time          `msgpack:"at,omitempty"`
 	Memory      time.Duration `msgpack:"-"` // how long the gateway remembers a key
-	Reference   string        `msgpack:"-"`
+	Reference   string        `msgpack:"gr,omitempty"`
 	Amount      int64         `msgpack:"-"`
 	By          string        `msgpack:"-"`
 	Resolution  Status        `msgpack:"-"`

@@ -327,8 +327,8 @@ func (z History) Msgsize() (s int) {
 func (z *Input) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(13)
-	var zb0001Mask uint16 /* 13 bits */
+	zb0001Len := uint32(14)
+	var zb0001Mask uint16 /* 14 bits */
 	_ = zb0001Mask
 	if z.Step == 0 {
 		zb0001Len--
@@ -373,6 +373,10 @@ func (z *Input) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.At == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000
+	}
+	if z.Reference == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -466,6 +470,11 @@ func (z *Input) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "at"
 			o = append(o, 0xa2, 0x61, 0x74)
 			o = msgp.AppendInt64(o, int64(z.At))
+		}
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+			// string "gr"
+			o = append(o, 0xa2, 0x67, 0x72)
+			o = msgp.AppendString(o, z.Reference)
 		}
 	}
 	return
@@ -656,6 +665,12 @@ func (z *Input) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.At = Time(zb0009)
 			}
+		case "gr":
+			z.Reference, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reference")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -670,7 +685,7 @@ func (z *Input) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Input) Msgsize() (s int) {
-	s = 1 + 2 + msgp.StringPrefixSize + len(z.Transfer) + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + msgp.IntSize + 2 + msgp.Uint8Size + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Reason.Code) + 2 + msgp.StringPrefixSize + len(z.Reason.Detail) + 3 + msgp.BytesPrefixSize + len(z.Note) + 3 + msgp.BytesPrefixSize + len(z.OutsideNote) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.ListVersion) + 3 + msgp.BoolSize + 2 + msgp.Int64Size + 3 + msgp.Int64Size
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Transfer) + 2 + msgp.Uint8Size + 2 + msgp.Uint8Size + 2 + msgp.IntSize + 2 + msgp.Uint8Size + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Reason.Code) + 2 + msgp.StringPrefixSize + len(z.Reason.Detail) + 3 + msgp.BytesPrefixSize + len(z.Note) + 3 + msgp.BytesPrefixSize + len(z.OutsideNote) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.ListVersion) + 3 + msgp.BoolSize + 2 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Reference)
 	return
 }
 

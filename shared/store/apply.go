@@ -44,6 +44,8 @@ type Mode struct {
 	Direct bool
 	// Repeat logs an unfinished transfer again even if nothing changes: an earlier try may have died before the log.
 	Repeat bool
+	// Yield gives up with ErrContended at the first conflict, for a caller that has another way.
+	Yield bool
 	// Known are items that the caller has just read or written, to try before reading.
 	Known []port.Item
 }
@@ -166,7 +168,9 @@ func (a *applying) attempt(ctx context.Context) error {
 	if len(money) > 0 {
 		a.book(ctx, money, now)
 	}
-	if len(a.again) > 0 {
+	if len(a.again) > 0 && a.mode.Yield {
+		return ErrContended
+	} else if len(a.again) > 0 {
 		return port.ErrConflict
 	}
 	return nil
