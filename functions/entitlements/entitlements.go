@@ -24,6 +24,15 @@ func Checker(s *store.Store) step.Checker {
 		if err != nil {
 			return nil, err
 		}
+		var mandated []*saga.Transfer
+		for _, t := range transfers {
+			if account := accounts[t.Account]; account != nil && len(account.Mandates) > 0 {
+				mandated = append(mandated, t)
+			}
+		}
+		if err := s.PreloadKeys(ctx, mandated); err != nil {
+			return nil, err
+		}
 		answers := make([]saga.Input, len(transfers))
 		for i, t := range transfers {
 			refusal, err := check(ctx, s, accounts[t.Account], t)

@@ -98,7 +98,8 @@ func observe(ctx context.Context, s *store.Store, transfers []*saga.Transfer) ([
 		}
 		byAccount[t.Account] = append(byAccount[t.Account], i)
 	}
-	paid, err := s.Table.Get(ctx, port.Consistent, payees...)
+	// A marker never changes, and its absence is confirmed.
+	paid, err := s.Table.Get(ctx, port.Cached, payees...)
 	if err != nil {
 		return nil, err
 	}

@@ -59,6 +59,9 @@ func (c *courier) deliver(ctx context.Context, settings *tenant.Settings, delive
 			}
 		}
 	}
+	if !c.OneProcess { // which has the keys already
+		c.preloadKeys(ctx, deliveries)
+	}
 	// In one process the cap is on invocations. A Lambda has a share of it, and keeps each transfer's events in order.
 	lanes := 1
 	if !c.OneProcess {
@@ -82,6 +85,21 @@ func (c *courier) deliver(ctx context.Context, settings *tenant.Settings, delive
 		return nil
 	}
 	return errors.Join(c.Table.Commit(ctx, writes...)...)
+}
+
+// preloadKeys saves a read for each delivery. One whose key cannot be read fails by itself, when it is tried.
+func (c *courier) preloadKeys(ctx context.Context, deliveries []*webhook.Delivery) {
+	var transfers []*saga.Transfer
+	for _, d := range deliveries {
+		if t, err := snapshotOf(d); err == nil {
+			transfers = append(transfers, t)
+		}
+	}
+	_ = c.PreloadKeys(ctx, transfers)
+}
+
+func snapshotOf(d *webhook.Delivery) (*saga.Transfer, error) {
+	return store.Decode[saga.Transfer](port.Item{Version: int64(len(d.Snapshot)), Value: d.Snapshot})
 }
 
 // try makes one delivery, and returns the write that records the result, if it needs one.
@@ -123,7 +141,7 @@ func (c *courier) post(ctx context.Context, tenantID string, target *webhook.Tar
 }
 
 func (c *courier) notification(ctx context.Context, tenantID string, d *webhook.Delivery) (feed.Notification, error) {
-	t, err := store.Decode[saga.Transfer](port.Item{Version: int64(len(d.Snapshot)), Value: d.Snapshot})
+	t, err := snapshotOf(d)
 	if errors.Is(err, port.ErrNotFound) {
 		t, err = c.ShowOne(ctx, port.Consistent, tenantID, d.Event.Transfer)
 	}

@@ -75,7 +75,8 @@ func (v *Vault) Preload(ctx context.Context, owners ...Owner) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	items, err := v.table.Get(ctx, port.Consistent, keys...)
+	// A key is kept for CacheFor, so one that is a moment old does as well, at half the price.
+	items, err := v.table.Get(ctx, port.Cached, keys...)
 	for i, item := range items {
 		if item.Version > 0 {
 			_, _ = v.unwrap(ctx, missing[i], item) // whoever uses this key meets the error again

@@ -30,7 +30,7 @@ func Attach(d deployment.Deployment, p *port.Platform) {
 		p.Table = &Table{client, d.Stage.StateTable()}
 	}
 	if d.UsesAny(topology.ReadKeys | topology.WriteKeys) {
-		p.Keys = &Table{client, d.Stage.KeyTable()}
+		p.Keys = keyTable{&Table{client, d.Stage.KeyTable()}}
 	}
 }
 

@@ -41,6 +41,18 @@ func (t *Table) Get(ctx context.Context, _ port.Freshness, keys ...port.Key) ([]
 	return Fetch(ctx, t.client, t.name, port.Consistent, keys)
 }
 
+// keyTable has no cache in front of it, so its cached reads are DynamoDB's eventually consistent ones.
+type keyTable struct{ *Table }
+
+// Get implements port.Table.
+func (t keyTable) Get(ctx context.Context, freshness port.Freshness, keys ...port.Key) ([]port.Item, error) {
+	items, err := Fetch(ctx, t.client, t.name, freshness, keys)
+	if freshness == port.Cached && slices.ContainsFunc(items, func(item port.Item) bool { return item.Version == 0 }) {
+		return t.Table.Get(ctx, port.Consistent, keys...)
+	}
+	return items, err
+}
+
 // Fetch is port.Table's Get through either client, except that a cached absence is not confirmed.
 func Fetch(ctx context.Context, client BatchGetter, table string, freshness port.Freshness, keys []port.Key) ([]port.Item, error) {
 	found := make(map[port.Key]port.Item, len(keys))
