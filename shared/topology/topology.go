@@ -70,6 +70,7 @@ type Function struct {
 	Trigger  Trigger
 	Batch    int           // records or messages an invocation, at most
 	Window   time.Duration // how long a stream consumer may gather a batch; on AWS, rounded down to seconds
+	Linger   time.Duration // on AWS, the least time from a busy shard's batch to its next; a mapping has no window this short
 	FanOut   bool          // read the stream by enhanced fan-out
 	Every    time.Duration // the schedule
 	Timeout  time.Duration
@@ -100,7 +101,7 @@ var Functions = []Function{
 		Uses: ReadTable | ReadCache | WriteTable | AppendLog | SendQueues | CountQueues | ManageDead | ManageFailures |
 			ReadKeys | WriteKeys | ReadFiles | WriteFiles | KeepBatches},
 	{Name: Authorizer, Trigger: OnAuthorize, Timeout: 10 * time.Second, MemoryMB: 256, Uses: ReadTable},
-	{Name: Orchestrator, Trigger: OnStream, Batch: 1000, FanOut: true, Timeout: 30 * time.Second, MemoryMB: 512,
+	{Name: Orchestrator, Trigger: OnStream, Batch: 1000, Linger: 200 * time.Millisecond, FanOut: true, Timeout: 30 * time.Second, MemoryMB: 1024,
 		Uses: ReadTable | WriteTable | AppendLog | SendQueues | WriteFiles},
 
 	{Name: Entitlements, Trigger: OnQueue, Batch: queueBatch, Timeout: 30 * time.Second, MemoryMB: 256, Uses: check},

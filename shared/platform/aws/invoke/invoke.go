@@ -27,6 +27,7 @@ type Function struct {
 	Platform port.Platform
 	Stage    names.Stage
 
+	entry   topology.Function
 	metrics *metrics
 }
 
@@ -67,8 +68,6 @@ func fromEnvironment(name string, out io.Writer, adapters []deployment.Adapter) 
 		Stage:   names.Stage(required(names.EnvStage)),
 		Account: required(names.EnvAccount),
 		DAX:     os.Getenv(names.EnvDAX),
-		Uses:    topology.Named(name).Uses,
-		Logger:  slog.New(slog.NewJSONHandler(out, nil)).With("function", name),
 	}
 	if missing != nil {
 		return nil, missing
@@ -76,18 +75,24 @@ func fromEnvironment(name string, out io.Writer, adapters []deployment.Adapter) 
 	if endpoint := os.Getenv("AWS_ENDPOINT_URL"); endpoint != "" {
 		d.Config.BaseEndpoint = &endpoint
 	}
-	f := &Function{Platform: d.Platform(adapters...), Stage: d.Stage, metrics: newMetrics(d.Stage, out)}
+	return In(d, name, out, adapters...), nil
+}
+
+// In makes the named function's process in a deployment, with its log and metrics going to out.
+func In(d deployment.Deployment, name string, out io.Writer, adapters ...deployment.Adapter) *Function {
+	d.Uses, d.Logger = topology.Named(name).Uses, slog.New(slog.NewJSONHandler(out, nil)).With("function", name)
+	f := &Function{Platform: d.Platform(adapters...), Stage: d.Stage, entry: topology.Named(name), metrics: newMetrics(d.Stage, out)}
 	f.Platform.Metrics = f.metrics
-	return f, nil
+	return f
 }
 
 // Serve handles events until Lambda ends the process.
 func Serve[Event, Response any](f *Function, handle func(context.Context, Event) (Response, error)) {
-	lambda.StartHandlerFunc(invocation(f, handle))
+	lambda.StartHandlerFunc(Invocation(f, handle))
 }
 
-// invocation gives handle a deadline ahead of Lambda's, and writes the metrics before the process is frozen.
-func invocation[Event, Response any](f *Function, handle func(context.Context, Event) (Response, error)) func(context.Context, Event) (Response, error) {
+// Invocation gives handle a deadline ahead of Lambda's, and writes the metrics before the process is frozen.
+func Invocation[Event, Response any](f *Function, handle func(context.Context, Event) (Response, error)) func(context.Context, Event) (Response, error) {
 	return func(ctx context.Context, event Event) (Response, error) {
 		defer f.metrics.flush()
 		if deadline, ok := ctx.Deadline(); ok {

@@ -31,6 +31,26 @@ func newFunction(t *testing.T, out io.Writer) *Function {
 	return f
 }
 
+func TestOnlyABusyShardWithNoBacklogLingers(t *testing.T) {
+	entry := topology.Named(topology.Orchestrator)
+	for _, c := range []struct {
+		records int
+		want    time.Duration
+	}{{1, 0}, {20, entry.Linger}, {entry.Batch, 0}} {
+		handler := newFunction(t, io.Discard).OnStream(func(_ context.Context, records [][]byte) (int, error) { return len(records), nil })
+		event := StreamEvent{Records: make([]StreamRecord, c.records)}
+		for i := range event.Records {
+			event.Records[i].Kinesis.Data = strings.Repeat("A", 600)
+		}
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			if _, err := handler(t.Context(), event); err != nil || time.Since(began) != c.want {
+				t.Errorf("%d records took %s, %v", c.records, time.Since(began), err)
+			}
+		})
+	}
+}
+
 func TestAMissingVariableIsNamed(t *testing.T) {
 	t.Setenv("SLUICE_STAGE", "")
 	if _, err := fromEnvironment(topology.API, io.Discard, nil); err == nil || !strings.Contains(err.Error(), "SLUICE_STAGE is not set") {
@@ -54,7 +74,7 @@ func TestAStreamBatchReportsItsFirstUnfinishedRecord(t *testing.T) {
 		{2, failure, `[{"itemIdentifier":"12"}]`},
 		{3, failure, `[]`},
 	} {
-		handler := newFunction(t, io.Discard).onStream(func(_ context.Context, records [][]byte) (int, error) {
+		handler := newFunction(t, io.Discard).OnStream(func(_ context.Context, records [][]byte) (int, error) {
 			if got := string(bytes.Join(records, []byte("|"))); got != "\x00\x01|not base64!|\x02" {
 				t.Errorf("the handler got %q", got)
 			}
@@ -73,7 +93,7 @@ func TestAHandlerStopsInTimeToAnswer(t *testing.T) {
 		lambdaCtx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
 		start := time.Now()
-		took, _ := invocation(f, func(ctx context.Context, _ struct{}) (time.Duration, error) {
+		took, _ := Invocation(f, func(ctx context.Context, _ struct{}) (time.Duration, error) {
 			<-ctx.Done()
 			return time.Since(start), nil
 		})(lambdaCtx, struct{}{})
@@ -105,7 +125,7 @@ func TestMetricsAreWrittenOncePerInvocation(t *testing.T) {
 			{func() { m.Count(port.Stalled, "acme", 0) }, ""},
 		} {
 			out.Reset()
-			_, err := invocation(f, func(context.Context, struct{}) (any, error) { c.measure(); return nil, io.EOF })(t.Context(), struct{}{})
+			_, err := Invocation(f, func(context.Context, struct{}) (any, error) { c.measure(); return nil, io.EOF })(t.Context(), struct{}{})
 			if got := strings.TrimSpace(out.String()); got != c.want || !errors.Is(err, io.EOF) {
 				t.Errorf("wrote %s and returned %v\nwant  %s", got, err, c.want)
 			}
@@ -114,7 +134,7 @@ func TestMetricsAreWrittenOncePerInvocation(t *testing.T) {
 }
 
 func TestRequestsCarryBinaryBodiesBothWays(t *testing.T) {
-	echo := onRequest(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	echo := OnRequest(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/quiet" {
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"net/http"
+	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/awslabs/aws-lambda-go-api-proxy/core"
@@ -12,27 +13,37 @@ import (
 )
 
 // ServeStream serves a Kinesis mapping that reports batch item failures.
-func (f *Function) ServeStream(handler port.StreamHandler) { Serve(f, f.onStream(handler)) }
+func (f *Function) ServeStream(handler port.StreamHandler) { Serve(f, f.OnStream(handler)) }
 
-// streamEvent leaves the data as text: events.KinesisEvent would fail a whole batch for one bad record.
-type streamEvent struct {
-	Records []struct {
-		Kinesis struct{ Data, SequenceNumber string }
-	}
+// StreamEvent leaves the data as text: events.KinesisEvent would fail a whole batch for one bad record.
+type StreamEvent struct{ Records []StreamRecord }
+
+// StreamRecord is one record of a StreamEvent.
+type StreamRecord struct {
+	Kinesis struct{ Data, SequenceNumber string }
 }
 
-func (f *Function) onStream(handler port.StreamHandler) func(context.Context, streamEvent) (events.KinesisEventResponse, error) {
-	return func(ctx context.Context, event streamEvent) (events.KinesisEventResponse, error) {
-		records := make([][]byte, len(event.Records))
+// busyBatch is the bytes of several transfers' events. A shard that brings so many at once is worth waiting for:
+// in a larger batch more verdicts share a write, and more commands a message.
+const busyBatch = 4000
+
+// OnStream is the Lambda handler of ServeStream.
+func (f *Function) OnStream(handler port.StreamHandler) func(context.Context, StreamEvent) (events.KinesisEventResponse, error) {
+	return func(ctx context.Context, event StreamEvent) (events.KinesisEventResponse, error) {
+		records, size, began := make([][]byte, len(event.Records)), 0, time.Now()
 		for i, record := range event.Records {
 			var err error
 			if records[i], err = base64.StdEncoding.DecodeString(record.Kinesis.Data); err != nil {
 				records[i] = []byte(record.Kinesis.Data) // for the handler to quarantine
 			}
+			size += len(records[i])
 		}
 		response := events.KinesisEventResponse{BatchItemFailures: []events.KinesisBatchItemFailure{}}
 		done, err := handler(ctx, records)
 		if err == nil {
+			if size >= busyBatch && len(records) < f.entry.Batch { // a full batch means a backlog
+				_ = f.Platform.Clock.Sleep(ctx, f.entry.Linger-time.Since(began)) // the work is done either way
+			}
 			return response, nil
 		}
 		// Lambda's own error metric does not count a partial response.
@@ -52,11 +63,14 @@ type deliverer interface {
 }
 
 // ServeQueue serves SQS FIFO mappings that report batch item failures. It needs queue.Attach.
-func (f *Function) ServeQueue(handler port.QueueHandler) {
+func (f *Function) ServeQueue(handler port.QueueHandler) { Serve(f, f.OnQueue(handler)) }
+
+// OnQueue is the Lambda handler of ServeQueue.
+func (f *Function) OnQueue(handler port.QueueHandler) func(context.Context, events.SQSEvent) (events.SQSEventResponse, error) {
 	queues := f.Platform.Queues.(deliverer)
-	Serve(f, func(ctx context.Context, event events.SQSEvent) (events.SQSEventResponse, error) {
+	return func(ctx context.Context, event events.SQSEvent) (events.SQSEventResponse, error) {
 		return queues.Deliver(ctx, event, handler)
-	})
+	}
 }
 
 // ServeSchedule runs a job at each event.
@@ -65,11 +79,12 @@ func (f *Function) ServeSchedule(job port.Job) {
 }
 
 // ServeRequests serves a REST API's proxy integration.
-func (f *Function) ServeRequests(handler http.Handler) { Serve(f, onRequest(handler)) }
+func (f *Function) ServeRequests(handler http.Handler) { Serve(f, OnRequest(handler)) }
 
 const malformedRequest = `{"title":"Bad Request","status":400,"detail":"The request's path or body is malformed."}`
 
-func onRequest(handler http.Handler) func(context.Context, events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
+// OnRequest is the Lambda handler of ServeRequests.
+func OnRequest(handler http.Handler) func(context.Context, events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
 	return func(ctx context.Context, event events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
 		w := core.NewProxyResponseWriter()
 		w.WriteHeader(http.StatusOK) // net/http's default, which this writer lacks; a later call replaces it
