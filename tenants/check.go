@@ -16,11 +16,9 @@ import (
 )
 
 const (
-	maxLanes       = 256
-	maxConcurrency = 1000 // the highest cap that a Lambda mapping accepts
-	maxThrottle    = 1_000_000
-	maxBacklog     = 100_000_000
-	maxNameLength  = 140
+	maxThrottle   = 1_000_000
+	maxBacklog    = 100_000_000
+	maxNameLength = 140
 
 	day     = 24 * time.Hour
 	century = 36_500 * day
@@ -84,7 +82,7 @@ func concurrencyKeys() []string {
 
 func (f *file) checkCapacity() {
 	s := &f.settings
-	f.between("lanes", s.Lanes, maxLanes)
+	f.between("lanes", s.Lanes, tenant.MaxLanes)
 	f.between("max_backlog", s.MaxBacklog, maxBacklog)
 	if s.Throttle != nil {
 		f.require("throttle.rate", "rate: 500")
@@ -93,7 +91,11 @@ func (f *file) checkCapacity() {
 	}
 	for _, step := range slices.Sorted(maps.Keys(s.Concurrency)) {
 		f.knownKey("concurrency", step, concurrencyKeys())
-		f.between("concurrency."+step, s.Concurrency[step], maxConcurrency)
+		most := tenant.MaxInvocations
+		if s.MakesCalls(step) {
+			most = tenant.MaxCalls
+		}
+		f.between("concurrency."+step, s.Concurrency[step], most)
 	}
 }
 

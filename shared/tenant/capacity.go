@@ -11,6 +11,13 @@ const (
 	defaultConcurrency = 8
 	// minInvocations is the lowest cap that a Lambda mapping accepts.
 	minInvocations = 2
+
+	// MaxLanes bounds Settings.Lanes.
+	MaxLanes = 256
+	// MaxInvocations is the highest cap that a Lambda mapping accepts.
+	MaxInvocations = 1000
+	// MaxCalls is the highest cap of a function that makes calls: that many invocations, with ten each.
+	MaxCalls = 10 * MaxInvocations
 )
 
 // DefaultThrottle is the usage plan of a dedicated tenant whose file names none.
@@ -41,6 +48,14 @@ func (s *Settings) Pool() (Tier, bool) {
 	return Tiers[i], true
 }
 
+// UsagePlan is the tenant's throttle on AWS.
+func (s *Settings) UsagePlan() Throttle {
+	if tier, ok := s.Pool(); ok {
+		return tier.Throttle
+	}
+	return *cmp.Or(s.Throttle, &DefaultThrottle)
+}
+
 // QueueOwner names the queues that carry the tenant's commands.
 func (s *Settings) QueueOwner() string {
 	if tier, ok := s.Pool(); ok {
@@ -68,6 +83,11 @@ func (s *Settings) Outside(function string) *Endpoint {
 	return nil
 }
 
+// MakesCalls reports whether the function's cap counts calls to the tenant's systems.
+func (s *Settings) MakesCalls(function string) bool {
+	return s.Outside(function) != nil || function == topology.Webhooks
+}
+
 // Invocations caps the mapping of the tenant's queue. A function that waits on an outside system
 // makes a batch's calls side by side, and so needs fewer invocations than its cap.
 func (s *Settings) Invocations(function string) int {
@@ -75,7 +95,7 @@ func (s *Settings) Invocations(function string) int {
 		return tier.Invocations
 	}
 	limit := s.Cap(function)
-	if s.Outside(function) == nil && function != topology.Webhooks {
+	if !s.MakesCalls(function) {
 		return limit
 	}
 	batch := topology.Named(function).Batch
