@@ -94,7 +94,7 @@ func TestProvisionedCapacityFollowsThePlannedRate(t *testing.T) {
 	data.one(t, "Kinesis::Stream").expect(t, map[string]any{"StreamModeDetails/StreamMode": "PROVISIONED", "ShardCount": size.Shards})
 	data.one(t, "DynamoDB::Table").expect(t, map[string]any{
 		"ProvisionedThroughput/WriteCapacityUnits": size.WriteUnits, "ProvisionedThroughput/ReadCapacityUnits": size.ReadUnits,
-		"GlobalSecondaryIndexes/0/ProvisionedThroughput/WriteCapacityUnits": size.WriteUnits,
+		"GlobalSecondaryIndexes/0/ProvisionedThroughput/WriteCapacityUnits": size.IndexWriteUnits,
 	})
 	if scaled := len(data.all("ApplicationAutoScaling::ScalingPolicy")); scaled != 4 {
 		t.Errorf("%d capacities scale, want reads and writes of the table and its index", scaled)

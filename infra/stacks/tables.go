@@ -6,14 +6,12 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 
 	"sluice/infra/stage"
+	"sluice/shared/capacity"
 	"sluice/shared/platform/aws/names"
 )
 
-const (
-	// A provisioned table scales up to this many times its planned size, aiming at this use of it.
-	tableSurge       = 4
-	tableUtilization = 70
-)
+// A provisioned table scales up to this many times its planned size.
+const tableSurge = 4
 
 func newStateTable(scope constructs.Construct, s stage.Settings, key awskms.IKey) {
 	props := tableProps(s.Name.StateTable(), key)
@@ -27,8 +25,7 @@ func newStateTable(scope constructs.Construct, s stage.Settings, key awskms.IKey
 	if provisioned {
 		props.BillingMode = ddb.BillingMode_PROVISIONED
 		props.ReadCapacity, props.WriteCapacity = num(size.ReadUnits), num(size.WriteUnits)
-		// A throttled index throttles the table's writes, so it gets as much.
-		index.ReadCapacity, index.WriteCapacity = props.ReadCapacity, props.WriteCapacity
+		index.ReadCapacity, index.WriteCapacity = num(size.IndexReadUnits), num(size.IndexWriteUnits)
 	}
 	table := ddb.NewTable(scope, str("State"), props)
 	table.AddGlobalSecondaryIndex(index)
@@ -38,13 +35,13 @@ func newStateTable(scope constructs.Construct, s stage.Settings, key awskms.IKey
 	from := func(units int) *ddb.EnableScalingProps {
 		return &ddb.EnableScalingProps{MinCapacity: num(units), MaxCapacity: num(tableSurge * units)}
 	}
-	for _, capacity := range []ddb.IScalableTableAttribute{
+	for _, units := range []ddb.IScalableTableAttribute{
 		table.AutoScaleReadCapacity(from(size.ReadUnits)),
 		table.AutoScaleWriteCapacity(from(size.WriteUnits)),
-		table.AutoScaleGlobalSecondaryIndexReadCapacity(index.IndexName, from(size.ReadUnits)),
-		table.AutoScaleGlobalSecondaryIndexWriteCapacity(index.IndexName, from(size.WriteUnits)),
+		table.AutoScaleGlobalSecondaryIndexReadCapacity(index.IndexName, from(size.IndexReadUnits)),
+		table.AutoScaleGlobalSecondaryIndexWriteCapacity(index.IndexName, from(size.IndexWriteUnits)),
 	} {
-		capacity.ScaleOnUtilization(&ddb.UtilizationScalingProps{TargetUtilizationPercent: num(tableUtilization)})
+		units.ScaleOnUtilization(&ddb.UtilizationScalingProps{TargetUtilizationPercent: num(capacity.TableUtilization)})
 	}
 }
 

@@ -1,7 +1,6 @@
 package stacks
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -23,7 +22,7 @@ const queueRetention = 14 * 24 * time.Hour
 func newTenantStack(scope constructs.Construct, s stage.Settings, t stage.Tenant) awscdk.Stack {
 	stack := newStack(scope, s, "tenant-"+t.ID, "tenant "+t.ID, t.Mode == tenant.Live)
 	queues := newQueues(stack, s, t)
-	plan := newUsagePlan(stack, s, t.ID, lookUp(stack, apiIDParameter(s)), *cmp.Or(t.Throttle, &tenant.DefaultThrottle))
+	plan := newUsagePlan(stack, s, t.ID, lookUp(stack, apiIDParameter(s)), t.UsagePlan())
 	// The functions learn of a tenant from its settings, so those come last.
 	enrol(stack, s, t, plan.Ref()).Node().AddDependency(queues)
 	return stack

@@ -5,17 +5,15 @@ import (
 	"hash/crc32"
 	"slices"
 
+	"sluice/shared/capacity"
 	"sluice/shared/platform/aws/names"
 	"sluice/shared/tenant"
 	"sluice/shared/topology"
 )
 
 const (
-	// sharedConcurrency is what Lambda keeps unreserved. The functions that no tenant caps live on it.
-	sharedConcurrency = 100
-
 	// A mapping's cap must lie between these.
-	minCap, maxCap = 2, 1000
+	minCap, maxCap = 2, tenant.MaxInvocations
 
 	// MemberStacks is how many stacks hold pooled tenants. Changing it would move tenants between stacks.
 	MemberStacks = 16
@@ -97,12 +95,12 @@ func (p *problems) checkRoom(r *Roster) {
 			caps += owner.Invocations(f.Name)
 		}
 	}
-	need := caps + r.APIConcurrency + sharedConcurrency
+	need := caps + r.APIConcurrency + capacity.SharedConcurrency
 	p.unless(need <= r.AccountConcurrency,
 		"stage %s needs a Lambda concurrency of %d (tenants' caps %d, api_concurrency %d, shared functions %d) but account_concurrency is %d: "+
 			"have the quota raised and set account_concurrency in the stages file, lower concurrency in tenants' files, "+
 			"or give small tenants `isolation: pooled`",
-		r.Name, need, caps, r.APIConcurrency, sharedConcurrency, r.AccountConcurrency)
+		r.Name, need, caps, r.APIConcurrency, capacity.SharedConcurrency, r.AccountConcurrency)
 
 	fullest := slices.MaxFunc(r.Members[:], func(a, b []Tenant) int { return len(a) - len(b) })
 	p.unless(len(fullest) <= maxMembers,
