@@ -42,6 +42,8 @@ type commands struct {
 	Stats  statsCommand  `cmd:"" group:"Operate" help:"Count and sum transfers, with latencies."`
 	Smoke  smokeCommand  `cmd:"" group:"Operate" help:"Prove that a deployment takes transfers from end to end."`
 
+	Plan    planCommand    `cmd:"" group:"Operate" help:"Size and price a deployment on AWS."`
+	Bench   benchCommand   `cmd:"" group:"Operate" help:"Send sandboxes a steady load, time it, and check the books."`
 	Verify  verifyCommand  `cmd:"" group:"Operate" help:"Audit the books, and the table against the log."`
 	Rebuild rebuildCommand `cmd:"" group:"Operate" help:"Make the table again from the log, the archive and the keys."`
 

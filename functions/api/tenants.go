@@ -63,6 +63,7 @@ type TenantStatus struct {
 	Stalled          int            `json:"stalled"`
 	OldestUnfinished time.Time      `json:"oldest_unfinished,omitzero" doc:"When the oldest transfer that waits for no person was started."`
 	Queues           []QueueStatus  `json:"queues" nullable:"false" doc:"A pool's are shared, so only the operator sees them."`
+	Throttle         int            `json:"throttle,omitempty" doc:"Requests a second that the tenant may make. Absent: any number."`
 	Throttled        *int64         `json:"throttled,omitempty" doc:"Requests answered 429 since the embedded server started. On AWS, see CloudWatch."`
 }
 
@@ -80,6 +81,9 @@ func (s *server) statusOf(ctx context.Context, settings *tenant.Settings, withQu
 	}
 	if backlog.Oldest != 0 {
 		status.OldestUnfinished = backlog.Oldest.UTC()
+	}
+	if planOf(settings) != nil || !s.OneProcess {
+		status.Throttle = settings.UsagePlan().Rate
 	}
 	if s.OneProcess {
 		status.Throttled = new(s.gateOf(settings.ID).throttled.Load())
