@@ -82,7 +82,7 @@ func planRows(plan *capacity.Plan) [][]string {
 		rows = append(rows, []string{"A million transfers", f("$%.2f in all; Step Functions' transitions alone would be $%.0f", plan.PerMillion, plan.StepFunctions)})
 	}
 	first := plan.Quotas[0]
-	rows = append(rows, []string{"First quota", f("%s, at %.0f%%: %s", first.Name, 100*first.Share(), first.Remedy)},
+	rows = append(rows, []string{"First quota", f("%s, at %.0f%% of its default", first.Name, 100*first.Share())},
 		nil, []string{"TENANT", "RATE", "LANES", "CONCURRENCY"})
 	for _, l := range plan.Tenants {
 		var caps []string

@@ -101,7 +101,7 @@ func Arrange(tenants []Tenant, shards int, latency time.Duration) []Layout {
 	}
 	for range maxWidenings {
 		load, widest := fullestShard(layouts, shards)
-		if load <= fullShard*ShardRate() || widest == nil {
+		if load <= fullShard*ShardRate() || widest.Lanes == tenant.MaxLanes {
 			break
 		}
 		widest.Lanes = min(tenant.MaxLanes, widest.Lanes+1+widest.Lanes/4)
@@ -120,7 +120,7 @@ func Arrange(tenants []Tenant, shards int, latency time.Duration) []Layout {
 	return layouts
 }
 
-// fullestShard returns that shard's transfers a second, and of its tenants that can have more lanes, the one whose lanes are widest.
+// fullestShard returns that shard's transfers a second, and the tenant with the widest lane on it.
 func fullestShard(tenants []Layout, shards int) (load float64, widest *Layout) {
 	loads, widests := make([]float64, shards), make([]*Layout, shards)
 	width := func(t *Layout) float64 { return t.Rate / float64(t.Lanes) }
@@ -128,7 +128,7 @@ func fullestShard(tenants []Layout, shards int) (load float64, widest *Layout) {
 		t := &tenants[i]
 		for lane := range t.Lanes {
 			n := ShardOf(t.Tenant+"/"+strconv.Itoa(lane), shards)
-			if loads[n] += width(t); t.Lanes < tenant.MaxLanes && (widests[n] == nil || width(t) > width(widests[n])) {
+			if loads[n] += width(t); widests[n] == nil || width(t) > width(widests[n]) {
 				widests[n] = t
 			}
 		}
