@@ -88,7 +88,7 @@ func (c *rebuildCommand) rebuild(t *terminal) (report rebuild.Report, err error)
 		return report, errors.New("give --data DIR with --into NEWDIR, or --stage NAME alone")
 	} else if c.Data == "" {
 		err = c.with(t, func(s *store.Store) (err error) {
-			options.Tail, options.TailKeepsArchived, options.ReadModels = c.tail(s), true, statistics.New
+			options.Tail, options.TailKeepsArchived, options.ReadModels = c.tail(s), true, statistics.Rebuilding
 			if report, err = rebuild.Run(t, s.Platform, options); err != nil {
 				return err
 			}

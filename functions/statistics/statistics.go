@@ -26,7 +26,13 @@ type newest struct {
 }
 
 // New makes the handler.
-func New(s *store.Store) port.StreamHandler {
+func New(s *store.Store) port.StreamHandler { return handler(s, false) }
+
+// Rebuilding makes the handler for a rebuild, which reads the archive. That may hold a transfer's later facts before
+// its first, so any fact puts a transfer in the lists.
+func Rebuilding(s *store.Store) port.StreamHandler { return handler(s, true) }
+
+func handler(s *store.Store, anyFactOpens bool) port.StreamHandler {
 	return func(ctx context.Context, records [][]byte) (int, error) {
 		var lists index.Writer
 		var tallies batch.Tallies
@@ -68,7 +74,7 @@ func New(s *store.Store) port.StreamHandler {
 				t, err = store.Decode[saga.Transfer](n.fact.Item())
 			}
 			if err == nil {
-				lists.Transfer(t, n.opened)
+				lists.Transfer(t, n.opened || anyFactOpens)
 				tallies.Transfer(t, n.fact.Version)
 				counted = append(counted, stats.Fact{Transfer: t, Version: n.fact.Version})
 			} else if err := s.Quarantine(ctx, topology.Statistics, event.Encode(n.tenant, n.frame), err); err != nil {

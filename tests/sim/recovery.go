@@ -62,7 +62,7 @@ func (w *world) loseTable() {
 	if w.chance(0.5) {
 		w.trimArchived()
 	}
-	options := rebuild.Options{Tail: w.log.Replay, ReadModels: statistics.New}
+	options := rebuild.Options{Tail: w.log.Replay, ReadModels: statistics.Rebuilding}
 	if w.chance(0.15) {
 		options.Gap = "the operator fears that the log is not whole"
 	}
