@@ -86,7 +86,7 @@ func TestSigningIn(t *testing.T) {
 	p.enter("key", key.Key)
 	p.press("Sign in")
 	p.sees("Overview")
-	s.Must(s.Client.Post(s.Context(), "/v1/keys/"+key.ID+"/revoke", "", nil, nil))
+	s.Must(s.Post(s.Context(), "/v1/keys/"+key.ID+"/revoke", "", nil, nil))
 	p.open("#/transfers")
 	p.sees("Your key has expired or been revoked")
 }
@@ -162,7 +162,7 @@ func TestReplayingOneAndThenAll(t *testing.T) {
 	account := s.Account(1000)
 	var ids []string
 	for amount := range int64(3) {
-		sent, err := s.Client.Send(s.Context(), e2e.Request(account, 100+amount, e2e.Reference("simulate:stall")))
+		sent, err := s.Send(s.Context(), e2e.Request(account, 100+amount, e2e.Reference("simulate:stall")))
 		s.Must(err)
 		ids = append(ids, sent.ID)
 	}

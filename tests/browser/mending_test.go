@@ -69,7 +69,7 @@ func TestPausingFundingAndAnOutage(t *testing.T) {
 	p.press("Pause the gateway")
 	p.confirm("Pause")
 	p.sees("Resume the gateway")
-	sent, err := s.Client.Send(s.Context(), e2e.Request(account, 100))
+	sent, err := s.Send(s.Context(), e2e.Request(account, 100))
 	s.Must(err)
 	p.open("#/overview")
 	p.sees("The gateway is paused", sent.ID)

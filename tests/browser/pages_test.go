@@ -19,14 +19,14 @@ import (
 func nextWeek(r *payment.Request) { r.ExecuteOn = time.Now().AddDate(0, 0, 7).Format(time.DateOnly) }
 
 func issue(s *e2e.Session, role access.Role) (key api.IssuedKey) {
-	s.Must(s.Client.Post(s.Context(), "/v1/keys", "", api.NewKey{KeyHolder: api.KeyHolder{Holder: "auditor"}, Roles: []access.Role{role}}, &key))
+	s.Must(s.Post(s.Context(), "/v1/keys", "", api.NewKey{KeyHolder: api.KeyHolder{Holder: "auditor"}, Roles: []access.Role{role}}, &key))
 	return key
 }
 
 func sendBatch(s *e2e.Session, account, payee string) string {
 	var batch struct{ ID string }
 	file := strings.NewReader("payee_name,iban,amount,currency,reference\n" + payee + "," + exampleIBAN + ",1.00,EUR,\n")
-	s.Must(s.Client.Post(s.Context(), "/v1/batches?account="+account, e2e.Unique("batch"), file, &batch))
+	s.Must(s.Post(s.Context(), "/v1/batches?account="+account, e2e.Unique("batch"), file, &batch))
 	return batch.ID
 }
 
@@ -35,7 +35,7 @@ func markup(field string) string { return "<img src=x onerror=alert(1)><b>" + fi
 
 func TestMarkupStaysTextOnEveryPage(t *testing.T) {
 	s, p := start(t)
-	s.Must(s.Client.Fund(s.Context(), "marked", markup("holder"), "EUR", 10_000))
+	s.Must(s.Fund(s.Context(), "marked", markup("holder"), "EUR", 10_000))
 	held := s.Ends(e2e.Request("marked", 100, e2e.Listed(), e2e.Reference(markup("held"))), saga.InReview, saga.CodeSanctions).ID
 	batch := sendBatch(s, "marked", markup("line"))
 	showsAsText := func(fields ...string) {
@@ -115,13 +115,13 @@ func TestAmountsAreExactAndHaveISODigits(t *testing.T) {
 	initech := s.WithKey(s.Credentials.Tenants["initech"][0])
 	// CLDR gives IQD no decimals, and a float loses the last cent of the largest amount.
 	for currency, amount := range map[string]int64{"JPY": 1234, "IQD": 1234, "EUR": 1<<53 - 1} {
-		s.Must(initech.Client.Fund(s.Context(), currency, "Example Ltd", currency, amount))
+		s.Must(initech.Fund(s.Context(), currency, "Example Ltd", currency, amount))
 	}
-	s.Must(initech.Client.Fund(s.Context(), "more", "Example Ltd", "EUR", 2))
+	s.Must(initech.Fund(s.Context(), "more", "Example Ltd", "EUR", 2))
 	initech.Ends(e2e.Request("EUR", 1<<53-1, e2e.Listed()), saga.InReview, saga.CodeSanctions)
 	initech.Ends(e2e.Request("more", 2, e2e.Listed()), saga.InReview, saga.CodeSanctions)
 
-	p.signIn(initech.Client.Key)
+	p.signIn(initech.Key)
 	p.sees("€90,071,992,547,409.93") // held: 2^53 + 1, which no float holds
 	p.open("#/accounts")
 	p.sees("¥1,234", "IQD\u00a01.234", "€90,071,992,547,409.91")
