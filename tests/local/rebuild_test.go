@@ -16,8 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2"
-
 	"sluice/cmd/sluice/server"
 	"sluice/functions/api"
 	"sluice/shared/apiclient"
@@ -44,14 +42,12 @@ func rebuildUnderLoad(t *testing.T, binary string) {
 	attempts := load(s, accounts, 600, func() { _ = process.Process.Kill() })
 	_ = process.Wait() // it was killed
 
-	db, err := pebble.Open(filepath.Join(data, embedded.StateDir), &pebble.Options{Logger: quiet{pebble.DefaultLogger}})
-	s.Must(err)
-	s.Must(errors.Join(db.DeleteRange([]byte("l"), []byte("u"), pebble.Sync), db.Close())) // the index, the queues and the table
+	s.Must(os.RemoveAll(filepath.Join(data, embedded.TableDir)))
 	sluice := func(args ...string) (string, error) {
 		output, err := exec.CommandContext(t.Context(), binary, args...).CombinedOutput()
 		return string(output), err
 	}
-	if output, err := sluice("verify", "--data", data); err == nil || !strings.Contains(output, "not-in-table") {
+	if output, err := sluice("verify", "--data", data); err == nil || !strings.Contains(output, "sluice rebuild") {
 		t.Errorf("verify said of the ruin: %v, %.300s", err, output)
 	}
 	for _, args := range [][]string{{"rebuild", "--data", data, "--into", rebuilt}, {"verify", "--data", rebuilt}} {
@@ -294,7 +290,3 @@ func TestARebuildLeavesATableInUseAlone(t *testing.T) {
 		t.Errorf("reading its marker gave %v", err)
 	}
 }
-
-type quiet struct{ pebble.Logger }
-
-func (quiet) Infof(string, ...any) {}

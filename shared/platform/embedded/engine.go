@@ -1,8 +1,8 @@
 // Package embedded is the platform in one process, on Pebble. It delivers as Lambda's mappings do, refuses what
 // AWS refuses, and survives kill -9.
 //
-// A data folder holds state/ (the table, the queues and the log's tail), archive/ (the whole log), keys/
-// (the master key and the wrapped keys) and files/.
+// A data folder holds table/, state/ (the queues, and the newest of the log and of the table's changes),
+// archive/ (the whole log), keys/ (the master key and the wrapped keys) and files/.
 package embedded
 
 import (
@@ -28,6 +28,7 @@ import (
 
 // The parts of a data folder.
 const (
+	TableDir   = "table"
 	StateDir   = "state"
 	ArchiveDir = "archive"
 	KeysDir    = "keys"
@@ -66,16 +67,16 @@ type Handlers struct {
 type Engine struct {
 	Platform port.Platform
 
-	dir              string
-	archived         int // the archive's files at the last clean close
-	lock             io.Closer
-	journal, keyring *journal
-	stream           *stream
-	queues           *queues
-	tenants          directory
-	handlers         Handlers
-	stop             context.CancelFunc
-	running          sync.WaitGroup
+	dir                     string
+	archived                int // the archive's files at the last clean close
+	lock                    io.Closer
+	journal, items, keyring *journal
+	stream                  *stream
+	queues                  *queues
+	tenants                 directory
+	handlers                Handlers
+	stop                    context.CancelFunc
+	running                 sync.WaitGroup
 }
 
 // Open opens or makes a data folder. Nothing is delivered until Run.
@@ -97,7 +98,7 @@ func Open(options Options) (*Engine, error) {
 		CatchUp: func(ctx context.Context) error { return e.CatchUp(ctx, topology.Statistics) },
 	}
 	err = e.open(options)
-	for _, j := range []*journal{e.journal, e.keyring} {
+	for _, j := range []*journal{e.items, e.journal, e.keyring} {
 		if j != nil {
 			go j.run()
 		}
@@ -147,17 +148,25 @@ func (e *Engine) open(options Options) (err error) {
 	if e.keyring, err = openJournal(filepath.Join(keys, "table"), disk, 2<<20, neverRecycle{}, p.Logger); err != nil {
 		return err
 	}
-	keyring, err := openTable(e.keyring, true)
+	keyring, err := openTable(e.keyring)
 	if err != nil {
 		return err
 	}
 	p.Keys = keyTable{keyring, func() ([]string, error) { return disk.List(filepath.Join(keys, "table")) }}
-	if e.journal, err = openJournal(state, disk, memTableBytes, nil, p.Logger); err != nil {
+	if e.journal, err = openJournal(state, disk, memTableBytes/2, nil, p.Logger); err != nil {
 		return err
 	}
-	if p.Table, err = openTable(e.journal, false); err != nil {
+	if e.items, err = openJournal(filepath.Join(dir, TableDir), disk, memTableBytes, nil, p.Logger); err != nil {
 		return err
 	}
+	items, err := openTable(e.items)
+	if err != nil {
+		return err
+	}
+	if items.redo, err = openRedo(e.journal, items); err != nil {
+		return err
+	}
+	p.Table = items
 	if e.stream, err = openStream(e.journal); err != nil {
 		return err
 	}
@@ -178,7 +187,9 @@ func (e *Engine) SetTenants(tenants []*tenant.Settings) {
 }
 
 // Health is nil while the folder takes writes.
-func (e *Engine) Health() error { return errors.Join(e.journal.health(), e.keyring.health()) }
+func (e *Engine) Health() error {
+	return errors.Join(e.journal.health(), e.items.health(), e.keyring.health())
+}
 
 // Run starts delivering to the handlers, by the topology's table.
 func (e *Engine) Run(handlers Handlers) {
@@ -264,7 +275,7 @@ func (e *Engine) Close() (err error) {
 		e.queues.stop()
 		e.running.Wait()
 	}
-	for _, j := range []*journal{e.journal, e.keyring} {
+	for _, j := range []*journal{e.items, e.journal, e.keyring} {
 		if j != nil {
 			err = errors.Join(err, j.close())
 		}

@@ -17,6 +17,7 @@ import (
 const (
 	spaceCheckpoint = 'c'
 	spaceLog        = 'g'
+	spaceRedo       = 'j'
 	spaceListed     = 'l'
 	spaceQueue      = 'q'
 	spaceTable      = 't'

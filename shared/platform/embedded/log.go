@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -17,7 +16,6 @@ const (
 	tailBytes = 32 << 20
 	// batchBytes is what Lambda's 6 MB payload holds once records are in base64.
 	batchBytes = 4 << 20
-	trimEvery  = time.Second
 )
 
 // stream is port.Log, with one shard. A record stays until every reader, the archiver among them, has passed it.
@@ -26,7 +24,6 @@ type stream struct {
 	next    uint64 // the next record's sequence number
 	durable uint64 // readers see the records before this
 	trimmed uint64
-	trimAt  time.Time
 
 	tail      []tailRecord // the records from tailStart to next
 	tailStart uint64
@@ -119,9 +116,9 @@ func (s *stream) saveCheckpoints(batch *pebble.Batch) {
 			set(batch, append([]byte{spaceCheckpoint}, r.Name...), binary.BigEndian.AppendUint64(nil, r.position))
 		}
 	}
-	if len(s.readers) > 0 && passed > s.trimmed && time.Now().After(s.trimAt) {
+	if len(s.readers) > 0 && passed > s.trimmed {
 		_ = batch.DeleteRange(sequenceKey(spaceLog, s.trimmed), sequenceKey(spaceLog, passed), nil) // as set
-		s.trimmed, s.trimAt = passed, time.Now().Add(trimEvery)
+		s.trimmed = passed
 	}
 	drop := 0
 	for ; s.tailStart < s.durable && (s.tailStart < passed || s.appended-s.tail[drop].offset > tailBytes); drop++ {

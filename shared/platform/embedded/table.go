@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -20,28 +21,29 @@ const hotBytes = 16 << 20
 // index is wholly in memory, and is read back from marker keys at start.
 type table struct {
 	*journal
-	syncEach bool // the key table has no log append to make it durable
-
-	// unsynced holds, with syncEach, the number of the batch that will put each key on disk.
+	// redo is nil for the key table, which has no log append to make it durable, and so syncs each write.
+	redo *redo
+	// unsynced holds, for the key table, the number of the batch that will put each key on disk.
 	unsynced map[port.Key]uint64
 	batches  uint64
 
+	changed      map[port.Key]port.Listing // what Pebble has yet to get, with the listing that it has
+	changedSize  int
 	hot, cooling map[port.Key]port.Item
 	hotSize      int
 	evictions    uint64
 	listed       listings
 	watchers     map[port.Key][]chan struct{}
-	key, value   []byte // scratch, under mu
 }
 
 var _ port.Table = (*table)(nil)
 
-func openTable(j *journal, syncEach bool) (*table, error) {
-	t := &table{journal: j, syncEach: syncEach, hot: map[port.Key]port.Item{}, listed: listings{}, watchers: map[port.Key][]chan struct{}{}}
-	j.sealing = append(j.sealing, t.seal)
-	if syncEach {
-		t.unsynced, j.sealing = map[port.Key]uint64{}, append(j.sealing, t.sealUnsynced)
+func openTable(j *journal) (*table, error) {
+	t := &table{
+		journal: j, hot: map[port.Key]port.Item{}, cooling: map[port.Key]port.Item{}, changed: map[port.Key]port.Listing{},
+		unsynced: map[port.Key]uint64{}, listed: listings{}, watchers: map[port.Key][]chan struct{}{},
 	}
+	j.sealing = append(j.sealing, t.seal, t.sealUnsynced)
 	return t, j.each(spaceListed, nil, func(key, value []byte) (bool, error) {
 		group, order, _ := bytes.Cut(value, []byte{0})
 		t.listed.move(decodeKey(key), port.Listing{}, port.Listing{Group: string(group), Order: string(order)})
@@ -49,14 +51,38 @@ func openTable(j *journal, syncEach bool) (*table, error) {
 	})
 }
 
-// seal drops the older generation once a commit has put all of it in Pebble.
-func (t *table) seal(*pebble.Batch, bool) func() {
-	if t.hotSize < hotBytes {
-		return nil
+// seal writes the last version of each changed item, and drops the older generation once all of it is in Pebble.
+func (t *table) seal(batch *pebble.Batch, _ bool) func() {
+	absorbed := func() {}
+	if t.redo != nil && len(t.changed) > 0 {
+		absorbed = t.redo.absorb(batch)
 	}
+	var key, value []byte
+	for changed, was := range t.changed {
+		item, _ := t.recall(changed)
+		if key = appendKey(key[:0], spaceTable, changed); item.Version == 0 {
+			unset(batch, key)
+		} else {
+			value = appendItem(value[:0], item)
+			set(batch, key, value)
+		}
+		switch key[0] = spaceListed; item.Listing {
+		case was:
+		case port.Listing{}:
+			unset(batch, key)
+		default:
+			set(batch, key, appendListing(value[:0], item.Listing))
+		}
+	}
+	clear(t.changed)
+	t.changedSize = 0
+	full := t.hotSize >= hotBytes
 	return func() {
-		t.hot, t.cooling, t.hotSize = make(map[port.Key]port.Item, len(t.hot)), t.hot, 0
-		t.evictions++
+		if absorbed(); full {
+			clear(t.cooling)
+			t.hot, t.cooling, t.hotSize = t.cooling, t.hot, 0
+			t.evictions++
+		}
 	}
 }
 
@@ -186,15 +212,10 @@ func (t *table) Commit(ctx context.Context, txs ...port.Tx) []error {
 	}
 	failure := t.lockWith(keys)
 	if failure == nil {
-		failure = t.refusal
-		for i, tx := range txs {
-			if errs[i] == nil && failure == nil {
-				errs[i] = t.apply(tx)
-			}
-		}
-		backedUp := t.pending.Len() > hotBytes
+		failure = t.applyAll(txs, errs)
+		backedUp := t.changedSize > hotBytes
 		t.mu.Unlock()
-		if failure == nil && (t.syncEach || backedUp) {
+		if failure == nil && (t.redo == nil || backedUp) {
 			failure = t.sync(ctx, false)
 		}
 	}
@@ -206,6 +227,22 @@ func (t *table) Commit(ctx context.Context, txs ...port.Tx) []error {
 	return errs
 }
 
+// applyAll applies the transactions that have no error yet. The caller holds mu.
+func (t *table) applyAll(txs []port.Tx, errs []error) error {
+	refusal := t.refusal
+	if t.redo != nil {
+		t.redo.mu.Lock()
+		defer t.redo.mu.Unlock()
+		refusal = cmp.Or(refusal, t.redo.refusal)
+	}
+	for i, tx := range txs {
+		if errs[i] == nil && refusal == nil {
+			errs[i] = t.apply(tx)
+		}
+	}
+	return refusal
+}
+
 func (t *table) apply(tx port.Tx) error {
 	for i := range tx {
 		if w := &tx[i]; w.Expect != port.AnyVersion && w.Expect != t.hot[w.Key].Version {
@@ -213,31 +250,31 @@ func (t *table) apply(tx port.Tx) error {
 		}
 	}
 	for i := range tx {
-		item, was := tx[i].Item, t.hot[tx[i].Key].Listing
-		if t.key = appendKey(t.key[:0], spaceTable, item.Key); tx[i].Delete {
+		item := tx[i].Item
+		if tx[i].Delete {
 			item = port.Item{Key: item.Key}
-			unset(t.pending, t.key)
+		}
+		if t.put(item); t.redo != nil {
+			t.redo.add(item)
 		} else {
-			t.value = appendItem(t.value[:0], item)
-			set(t.pending, t.key, t.value)
-		}
-		if t.syncEach {
 			t.unsynced[item.Key] = t.batches
-		}
-		if t.remember(item); item.Listing != was {
-			t.relist(item, was)
 		}
 	}
 	return nil
 }
 
-func (t *table) relist(item port.Item, was port.Listing) {
-	t.listed.move(item.Key, was, item.Listing)
-	if t.key[0] = spaceListed; item.Listing == (port.Listing{}) {
-		unset(t.pending, t.key)
-	} else {
-		set(t.pending, t.key, appendListing(t.value[:0], item.Listing))
+// put replaces an item that is in the hot generation.
+func (t *table) put(item port.Item) {
+	was := t.hot[item.Key]
+	if _, again := t.changed[item.Key]; !again {
+		t.changed[item.Key] = was.Listing
+		t.changedSize += len(item.Value)
 	}
+	t.hot[item.Key] = item
+	if t.hotSize += len(item.Value) - len(was.Value); item.Listing == was.Listing {
+		return
+	}
+	t.listed.move(item.Key, was.Listing, item.Listing)
 	for _, watcher := range t.watchers[item.Key] {
 		close(watcher)
 	}
