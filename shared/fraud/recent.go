@@ -8,12 +8,15 @@ import (
 	"sort"
 )
 
-// The list holds the newest minListed payments, and any more of the last listedFor, up to maxListed.
-// That keeps an ordinary account's item within one DynamoDB write unit, and a hot one's within 16.
+// The list holds the newest minListed payments, up to retryListed of the last listedFor, which spans a retry,
+// and up to maxListed of the last overtakenBy, which spans ordinary reordering. That keeps an ordinary account's
+// item within one DynamoDB write unit, a busy one's within two, and a hot one's within 16.
 const (
-	minListed = 20
-	listedFor = 45 * second
-	maxListed = 1100
+	minListed   = 20
+	listedFor   = 45 * second
+	retryListed = 64
+	overtakenBy = 2 * second
+	maxListed   = 1100
 )
 
 // recent lists the latest payments, to recognise a redelivery and a duplicate.
@@ -83,6 +86,7 @@ func (r *recent) trim() (newest int64) {
 	newest = r.list[size-1].at
 
 	floor := min(newest-listedFor, r.list[max(0, size-minListed)].at)
+	floor = max(floor, min(newest-overtakenBy, r.list[max(0, size-retryListed)].at))
 	if size > maxListed {
 		floor = max(floor, r.list[size-maxListed-1].at+1)
 	}
