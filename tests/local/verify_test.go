@@ -115,7 +115,7 @@ type itemByItem struct {
 func (t itemByItem) Scan(ctx context.Context, visit func([]port.Item) error) error {
 	return t.Table.Scan(ctx, func(items []port.Item) error {
 		for i, item := range items {
-			if i%50 == 1 {
+			if i%50 < 2 { // before the account, which comes first, and after it
 				t.between()
 			}
 			if fresh, err := t.Get(ctx, port.Consistent, item.Key); err != nil {
