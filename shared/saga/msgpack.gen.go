@@ -992,8 +992,8 @@ func (z Time) Msgsize() (s int) {
 func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(51)
-	var zb0001Mask uint64 /* 51 bits */
+	zb0001Len := uint32(52)
+	var zb0001Mask uint64 /* 52 bits */
 	_ = zb0001Mask
 	if z.ReferenceTag == 0 {
 		zb0001Len--
@@ -1027,121 +1027,125 @@ func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x40000
 	}
-	if z.Round == 0 {
+	if z.Lane == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x100000
+		zb0001Mask |= 0x80000
 	}
-	if z.Since == 0 {
+	if z.Round == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.Due == 0 {
+	if z.Since == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.Attempts == 0 {
+	if z.Due == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.Waits == 0 {
+	if z.Attempts == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
 	}
-	if z.Resting == false {
+	if z.Waits == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2000000
 	}
-	if z.Parked == false {
+	if z.Resting == false {
 		zb0001Len--
 		zb0001Mask |= 0x4000000
 	}
-	if z.Stall.IsZero() {
+	if z.Parked == false {
 		zb0001Len--
 		zb0001Mask |= 0x8000000
 	}
-	if z.NewPayee == false {
+	if z.Stall.IsZero() {
 		zb0001Len--
-		zb0001Mask |= 0x20000000
+		zb0001Mask |= 0x10000000
 	}
-	if z.ListVersion == "" {
+	if z.NewPayee == false {
 		zb0001Len--
 		zb0001Mask |= 0x40000000
 	}
-	if z.ScreenedAt == 0 {
+	if z.ListVersion == "" {
 		zb0001Len--
 		zb0001Mask |= 0x80000000
 	}
-	if z.Halves == nil {
+	if z.ScreenedAt == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x100000000
 	}
-	if z.Approvers == nil {
+	if z.Halves == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200000000
 	}
-	if z.Notes == nil {
+	if z.Approvers == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400000000
 	}
-	if z.Funds == 0 {
+	if z.Notes == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800000000
 	}
-	if z.Day == 0 {
+	if z.Funds == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000000000
 	}
-	if z.ReturnedAmount == 0 {
+	if z.Day == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2000000000
 	}
-	if z.Entries == nil {
+	if z.ReturnedAmount == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x4000000000
 	}
-	if z.Claims == 0 {
+	if z.Entries == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8000000000
 	}
-	if z.ClaimUntil == 0 {
+	if z.Claims == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x10000000000
 	}
-	if z.DoubtSince == 0 {
+	if z.ClaimUntil == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x20000000000
 	}
-	if z.Known == false {
+	if z.DoubtSince == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x40000000000
 	}
-	if z.Reference == "" {
+	if z.Known == false {
 		zb0001Len--
 		zb0001Mask |= 0x80000000000
 	}
-	if z.Resolution == "" {
+	if z.Reference == "" {
 		zb0001Len--
 		zb0001Mask |= 0x100000000000
 	}
-	if z.Contradicted == false {
+	if z.Resolution == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200000000000
 	}
-	if z.Ending == "" {
+	if z.Contradicted == false {
 		zb0001Len--
 		zb0001Mask |= 0x400000000000
 	}
-	if z.EndingFunds == 0 {
+	if z.Ending == "" {
 		zb0001Len--
 		zb0001Mask |= 0x800000000000
 	}
-	if z.Outcome == "" {
+	if z.EndingFunds == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000000000000
 	}
-	if z.Reason.IsZero() {
+	if z.Outcome == "" {
 		zb0001Len--
 		zb0001Mask |= 0x2000000000000
+	}
+	if z.Reason.IsZero() {
+		zb0001Len--
+		zb0001Mask |= 0x4000000000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -1221,45 +1225,50 @@ func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 			o = append(o, 0xa2, 0x6f, 0x6c)
 			o = msgp.AppendBool(o, z.OutsideLedger)
 		}
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+			// string "ln"
+			o = append(o, 0xa2, 0x6c, 0x6e)
+			o = msgp.AppendInt(o, z.Lane)
+		}
 		// string "g"
 		o = append(o, 0xa1, 0x67)
 		o = msgp.AppendUint8(o, uint8(z.Stage))
-		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "o"
 			o = append(o, 0xa1, 0x6f)
 			o = msgp.AppendInt(o, z.Round)
 		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "e"
 			o = append(o, 0xa1, 0x65)
 			o = msgp.AppendInt(o, z.Since)
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
 			// string "d"
 			o = append(o, 0xa1, 0x64)
 			o = msgp.AppendInt64(o, int64(z.Due))
 		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "at"
 			o = append(o, 0xa2, 0x61, 0x74)
 			o = msgp.AppendInt(o, z.Attempts)
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "w"
 			o = append(o, 0xa1, 0x77)
 			o = msgp.AppendInt(o, z.Waits)
 		}
-		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
 			// string "re"
 			o = append(o, 0xa2, 0x72, 0x65)
 			o = msgp.AppendBool(o, z.Resting)
 		}
-		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
 			// string "pk"
 			o = append(o, 0xa2, 0x70, 0x6b)
 			o = msgp.AppendBool(o, z.Parked)
 		}
-		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000000) == 0 { // if not omitted
 			// string "st"
 			o = append(o, 0xa2, 0x73, 0x74)
 			// check for omitted fields
@@ -1297,22 +1306,22 @@ func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 		for za0001 := range z.Verdicts {
 			o = msgp.AppendUint8(o, uint8(z.Verdicts[za0001]))
 		}
-		if (zb0001Mask & 0x20000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000000) == 0 { // if not omitted
 			// string "np"
 			o = append(o, 0xa2, 0x6e, 0x70)
 			o = msgp.AppendBool(o, z.NewPayee)
 		}
-		if (zb0001Mask & 0x40000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000000) == 0 { // if not omitted
 			// string "lv"
 			o = append(o, 0xa2, 0x6c, 0x76)
 			o = msgp.AppendString(o, z.ListVersion)
 		}
-		if (zb0001Mask & 0x80000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000000) == 0 { // if not omitted
 			// string "sa"
 			o = append(o, 0xa2, 0x73, 0x61)
 			o = msgp.AppendInt64(o, int64(z.ScreenedAt))
 		}
-		if (zb0001Mask & 0x100000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000000) == 0 { // if not omitted
 			// string "hv"
 			o = append(o, 0xa2, 0x68, 0x76)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Halves)))
@@ -1324,7 +1333,7 @@ func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x200000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000000) == 0 { // if not omitted
 			// string "ap"
 			o = append(o, 0xa2, 0x61, 0x70)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Approvers)))
@@ -1332,7 +1341,7 @@ func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Approvers[za0003])
 			}
 		}
-		if (zb0001Mask & 0x400000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000000) == 0 { // if not omitted
 			// string "no"
 			o = append(o, 0xa2, 0x6e, 0x6f)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Notes)))
@@ -1340,22 +1349,22 @@ func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendBytes(o, z.Notes[za0004])
 			}
 		}
-		if (zb0001Mask & 0x800000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000000) == 0 { // if not omitted
 			// string "k"
 			o = append(o, 0xa1, 0x6b)
 			o = msgp.AppendUint8(o, uint8(z.Funds))
 		}
-		if (zb0001Mask & 0x1000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000000) == 0 { // if not omitted
 			// string "y"
 			o = append(o, 0xa1, 0x79)
 			o = msgp.AppendInt32(o, z.Day)
 		}
-		if (zb0001Mask & 0x2000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000000) == 0 { // if not omitted
 			// string "ra"
 			o = append(o, 0xa2, 0x72, 0x61)
 			o = msgp.AppendInt64(o, z.ReturnedAmount)
 		}
-		if (zb0001Mask & 0x4000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000000000) == 0 { // if not omitted
 			// string "en"
 			o = append(o, 0xa2, 0x65, 0x6e)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Entries)))
@@ -1367,57 +1376,57 @@ func (z *Transfer) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x8000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000000000) == 0 { // if not omitted
 			// string "cl"
 			o = append(o, 0xa2, 0x63, 0x6c)
 			o = msgp.AppendInt(o, z.Claims)
 		}
-		if (zb0001Mask & 0x10000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000000000) == 0 { // if not omitted
 			// string "cu"
 			o = append(o, 0xa2, 0x63, 0x75)
 			o = msgp.AppendInt64(o, int64(z.ClaimUntil))
 		}
-		if (zb0001Mask & 0x20000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000000000) == 0 { // if not omitted
 			// string "ds"
 			o = append(o, 0xa2, 0x64, 0x73)
 			o = msgp.AppendInt64(o, int64(z.DoubtSince))
 		}
-		if (zb0001Mask & 0x40000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000000000) == 0 { // if not omitted
 			// string "kn"
 			o = append(o, 0xa2, 0x6b, 0x6e)
 			o = msgp.AppendBool(o, z.Known)
 		}
-		if (zb0001Mask & 0x80000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000000000) == 0 { // if not omitted
 			// string "gr"
 			o = append(o, 0xa2, 0x67, 0x72)
 			o = msgp.AppendString(o, z.Reference)
 		}
-		if (zb0001Mask & 0x100000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000000000) == 0 { // if not omitted
 			// string "rs"
 			o = append(o, 0xa2, 0x72, 0x73)
 			o = msgp.AppendString(o, string(z.Resolution))
 		}
-		if (zb0001Mask & 0x200000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000000000) == 0 { // if not omitted
 			// string "co"
 			o = append(o, 0xa2, 0x63, 0x6f)
 			o = msgp.AppendBool(o, z.Contradicted)
 		}
-		if (zb0001Mask & 0x400000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000000000) == 0 { // if not omitted
 			// string "ed"
 			o = append(o, 0xa2, 0x65, 0x64)
 			o = msgp.AppendString(o, string(z.Ending))
 		}
-		if (zb0001Mask & 0x800000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000000000) == 0 { // if not omitted
 			// string "ef"
 			o = append(o, 0xa2, 0x65, 0x66)
 			o = msgp.AppendUint8(o, uint8(z.EndingFunds))
 		}
-		if (zb0001Mask & 0x1000000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000000000) == 0 { // if not omitted
 			// string "z"
 			o = append(o, 0xa1, 0x7a)
 			o = msgp.AppendString(o, string(z.Outcome))
 		}
-		if (zb0001Mask & 0x2000000000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000000000) == 0 { // if not omitted
 			// string "j"
 			o = append(o, 0xa1, 0x6a)
 			// check for omitted fields
@@ -1614,6 +1623,12 @@ func (z *Transfer) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			z.OutsideLedger, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "OutsideLedger")
+				return
+			}
+		case "ln":
+			z.Lane, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Lane")
 				return
 			}
 		case "g":
@@ -2049,7 +2064,7 @@ func (z *Transfer) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Transfer) Msgsize() (s int) {
-	s = 3 + 2 + msgp.StringPrefixSize + len(z.ID) + 2 + msgp.StringPrefixSize + len(z.Tenant) + 2 + msgp.StringPrefixSize + len(z.Account) + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Currency) + 2 + msgp.StringPrefixSize + len(z.Channel) + 2 + msgp.StringPrefixSize + len(z.Rail) + 2 + msgp.BytesPrefixSize + len(z.Sealed) + 2 + msgp.Uint64Size + 2 + msgp.Uint64Size + 3 + msgp.Uint64Size + 2 + msgp.StringPrefixSize + len(z.Submitter) + 2 + msgp.StringPrefixSize + len(z.Batch) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.ExecuteOn) + 3 + msgp.Int64Size + 3 + msgp.BoolSize + 2 + msgp.Uint8Size + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.Int64Size + 3 + msgp.IntSize + 2 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + 1 + 2 + msgp.StringPrefixSize + len(z.Stall.Code) + 2 + msgp.StringPrefixSize + len(z.Stall.Detail) + 2 + msgp.ArrayHeaderSize + (NumChecks * (msgp.Uint8Size)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.ListVersion) + 3 + msgp.Int64Size + 3 + msgp.ArrayHeaderSize
+	s = 3 + 2 + msgp.StringPrefixSize + len(z.ID) + 2 + msgp.StringPrefixSize + len(z.Tenant) + 2 + msgp.StringPrefixSize + len(z.Account) + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Currency) + 2 + msgp.StringPrefixSize + len(z.Channel) + 2 + msgp.StringPrefixSize + len(z.Rail) + 2 + msgp.BytesPrefixSize + len(z.Sealed) + 2 + msgp.Uint64Size + 2 + msgp.Uint64Size + 3 + msgp.Uint64Size + 2 + msgp.StringPrefixSize + len(z.Submitter) + 2 + msgp.StringPrefixSize + len(z.Batch) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.ExecuteOn) + 3 + msgp.Int64Size + 3 + msgp.BoolSize + 3 + msgp.IntSize + 2 + msgp.Uint8Size + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.Int64Size + 3 + msgp.IntSize + 2 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + 1 + 2 + msgp.StringPrefixSize + len(z.Stall.Code) + 2 + msgp.StringPrefixSize + len(z.Stall.Detail) + 2 + msgp.ArrayHeaderSize + (NumChecks * (msgp.Uint8Size)) + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.ListVersion) + 3 + msgp.Int64Size + 3 + msgp.ArrayHeaderSize
 	for za0002 := range z.Halves {
 		s += z.Halves[za0002].Msgsize()
 	}

@@ -149,6 +149,7 @@ type Transfer struct {
 	ExecuteOn     string `msgpack:"xo,omitempty"`
 	ExecuteAt     Time   `msgpack:"xa,omitempty"` // zero: at once
 	OutsideLedger bool   `msgpack:"ol,omitempty"`
+	Lane          int    `msgpack:"ln,omitempty"` // of the log, when it was accepted
 
 	// Progress.
 	Stage    Stage  `msgpack:"g"`

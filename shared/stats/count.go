@@ -24,7 +24,7 @@ type Fact struct {
 // Count brings the totals up to date with facts. It may reorder them.
 func Count(ctx context.Context, s *store.Store, facts []Fact) error {
 	slices.SortFunc(facts, func(a, b Fact) int {
-		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.ID, b.ID))
 	})
 	for len(facts) > 0 {
 		c := nextChunk(facts)
@@ -67,7 +67,7 @@ func nextChunk(facts []Fact) *chunk {
 		if f.Tenant != facts[0].Tenant || len(c.periods)+len(levels) > maxPeriods || len(c.memos)+maxPeriods == port.MaxTxWrites || i == maxFacts {
 			break
 		}
-		if i == 0 || floor(f.CreatedAt, memoSpan) != floor(facts[i-1].CreatedAt, memoSpan) {
+		if i == 0 || f.Lane != facts[i-1].Lane || floor(f.CreatedAt, memoSpan) != floor(facts[i-1].CreatedAt, memoSpan) {
 			c.memos = append(c.memos, memoKey(f.Transfer))
 		}
 		for _, p := range periodsOf(f.Transfer) {

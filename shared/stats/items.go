@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"slices"
+	"strconv"
 	"time"
 
 	"sluice/shared/port"
@@ -90,8 +91,9 @@ func (ts *totals) cell(s standing, channel, rail string) *Measures {
 // memoSpan is the stretch of acceptance times that share a memo. It holds 100,000 transfers a second.
 const memoSpan = 250 * time.Millisecond
 
+// memoKey gives each lane its own memos, or the readers of a busy tenant's shards would all fight over one.
 func memoKey(t *saga.Transfer) port.Key {
-	return store.KeyOf("sm", t.Tenant, timeKey(floor(t.CreatedAt, memoSpan)))
+	return store.KeyOf("sm", t.Tenant, timeKey(floor(t.CreatedAt, memoSpan))+"/"+strconv.Itoa(t.Lane))
 }
 
 // memo is a stored item: how each transfer accepted in one span has been counted.

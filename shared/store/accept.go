@@ -102,6 +102,7 @@ func (s *Store) Draft(ctx context.Context, settings *tenant.Settings, sub *Submi
 		Fingerprint: key.Tag(destination, strconv.FormatInt(sub.Amount, 10), sub.Reference),
 		Submitter:   sub.Submitter, Batch: sub.Batch, Position: sub.Position, Trace: sub.Trace,
 		CreatedAt: now, ExecuteOn: sub.ExecuteOn, ExecuteAt: executeAt, OutsideLedger: settings.Ledger != nil,
+		Lane: laneOf(sub.Account, settings.Lanes),
 	}
 	t.Sealed = key.Seal(t.ID, &sub.Details)
 	if sub.Reference != "" {

@@ -19,6 +19,8 @@ type lane struct {
 	number int
 }
 
+func laneOf(account string, lanes int) int { return int(Hash(account)) % max(1, lanes) }
+
 // Outbox gathers events for one append to the log, and the writes that follow it.
 type Outbox struct {
 	store  *Store
@@ -40,7 +42,7 @@ func (o *Outbox) add(ctx context.Context, tenant, account string, frame event.Fr
 		}
 		o.lanes[tenant] = lanes
 	}
-	o.packer.Add(lane{tenant, int(Hash(account)) % lanes}, frame, math.MaxInt)
+	o.packer.Add(lane{tenant, laneOf(account, lanes)}, frame, math.MaxInt)
 }
 
 // Input queues a step's outcome for the orchestrator.
