@@ -22,7 +22,7 @@ const MaxTransfers = 20_000_000
 // Options describes a run.
 type Options struct {
 	URL string
-	// Keys are sandboxes' keys with the roles payments and admin, one for each tenant.
+	// Keys are sandboxes' keys with the roles payments, review and admin, one for each tenant.
 	Keys     []string
 	Rate     float64 // transfers a second, over all tenants
 	Duration time.Duration

@@ -45,12 +45,12 @@ func TestAMixedRunWithABurstEndsWithTheBooksInOrder(t *testing.T) {
 	report, err := Run(t.Context(), o)
 	harness.Must(t, err)
 	if len(report.Differences) > 0 || report.Overall.Accepted.Count != report.Overall.Due || report.Overall.Settled.Count == 0 {
-		t.Errorf("%+v", report)
+		t.Errorf("%q in %+v", report.Differences, report.Overall)
 	}
 	if before, burst := report.Phases[0].Due, report.Phases[1].Due; before != 50 || burst != 200 {
 		t.Errorf("%d were due before the burst, and %d in it", before, burst)
 	}
-	for _, outcome := range []string{"settled", "rejected AG01", "rejected AM04", "rejected AM02", "rejected AM14", "rejected AC04", "cancelled CUST"} {
+	for _, outcome := range []string{"settled", "rejected AG01", "rejected AM04", "rejected AM02", "rejected AM14", "rejected AC04", "rejected RR04", "cancelled CUST"} {
 		if report.Outcomes[outcome] == 0 {
 			t.Errorf("none was %s: %v", outcome, report.Outcomes)
 		}

@@ -27,8 +27,8 @@ type kind struct {
 	account  string // empty: any funded one
 	simulate string // the gateway simulator's behaviour
 	change   func(*payment.Request)
-	// waitsAs is a status at which it may rest, and is then cancelled.
-	waitsAs saga.Status
+	// waits says that it may rest, scheduled or in review, until it is cancelled or a reviewer rejects it.
+	waits bool
 	// ends are the statuses that it may end with, and code its reason.
 	ends []saga.Status
 	code string
@@ -52,12 +52,12 @@ var (
 		{perMille: 10, simulate: "pending", ends: settles},
 		{perMille: 4, simulate: "busy", ends: settles},
 		{perMille: 3, simulate: "timeout-paid", ends: settles},
-		{perMille: 5, waitsAs: saga.InReview, ends: cancelled, change: func(r *payment.Request) { r.Payee.Name = screening.SandboxListedName }},
-		{perMille: 5, waitsAs: saga.Scheduled, ends: cancelled, change: func(r *payment.Request) {
+		{perMille: 5, waits: true, ends: rejected, code: saga.CodeSanctions, change: func(r *payment.Request) { r.Payee.Name = screening.SandboxListedName }},
+		{perMille: 5, waits: true, ends: cancelled, change: func(r *payment.Request) {
 			r.ExecuteOn = time.Now().AddDate(0, 0, 7).Format(time.DateOnly)
 		}},
 		// What fraud rules make of a large wire from a phone to a new payee is up to the tenant.
-		{perMille: 3, waitsAs: saga.InReview, ends: []saga.Status{saga.Settled, saga.Rejected, saga.Cancelled}, change: func(r *payment.Request) {
+		{perMille: 3, waits: true, ends: []saga.Status{saga.Settled, saga.Rejected}, change: func(r *payment.Request) {
 			r.Amount, r.Channel, r.Rail = largestAmount, "mobile", "wire"
 			r.Payee.AccountNumber = "9" + r.Reference[len(referencePrefix):]
 		}},

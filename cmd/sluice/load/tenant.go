@@ -191,7 +191,7 @@ func (t *tenant) send(ctx context.Context) {
 	for range t.senders {
 		senders.Go(func() {
 			for n := int(next.Add(1) - 1); n < len(t.transfers); n = int(next.Add(1) - 1) {
-				if k := t.transfers[n].kind; t.submit(ctx, n) && (k == ordinary && n%t.watchEvery == 0 || k.waitsAs != "") {
+				if k := t.transfers[n].kind; t.submit(ctx, n) && (k == ordinary && n%t.watchEvery == 0 || k.waits) {
 					watched <- n
 				}
 			}
@@ -223,14 +223,18 @@ func (t *tenant) await(ctx context.Context, id string) (rested payment.Transfer,
 	return rested, err
 }
 
-// watch times an ordinary transfer, and cancels one that waits. The audit reports any that it leaves unfinished.
+// watch times an ordinary transfer, and ends one that waits. The audit reports any that it leaves unfinished.
 func (t *tenant) watch(ctx context.Context, n int) {
 	id, k := t.transferID(n), t.transfers[n].kind
 	switch rested, err := t.await(ctx, id); {
 	case err != nil:
 	case k == ordinary && rested.Status == saga.Settled:
 		t.transfers[n].ended = time.Since(t.start)
-	case rested.Status == k.waitsAs:
+	case rested.Status == saga.InReview:
+		_ = t.persist(ctx, func() error {
+			return t.client.Post(ctx, apiclient.TransferPath(id)+"/review", "", api.Decision{Decision: "reject"}, nil)
+		})
+	case rested.Status == saga.Scheduled:
 		_ = t.persist(ctx, func() error { return t.client.Post(ctx, apiclient.TransferPath(id)+"/cancel", "", nil, nil) })
 	}
 }
