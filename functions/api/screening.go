@@ -16,12 +16,8 @@ import (
 )
 
 func (s *server) screeningRoutes() {
-	loader := watchlist.NewLoader(s.Store)
 	route(s, spec{id: "screen", route: "POST /v1/screenings", roles: reviewers, summary: "Screen names against the sanctions lists",
-		adjust: func(op *huma.Operation) { op.MaxBodyBytes = 1 << 20 }},
-		func(ctx context.Context, c *caller, in *struct{ Body ScreeningRequest }) (*reply[List[Screening]], error) {
-			return screen(ctx, loader, c, in.Body.Parties)
-		})
+		adjust: func(op *huma.Operation) { op.MaxBodyBytes = 1 << 20 }}, s.screen)
 	route(s, spec{id: "get-sanctions-lists", route: "GET /v1/sanctions_lists", platform: true, summary: "Get the version, age and size of the lists in force",
 		roles: []access.Role{access.Review, access.Admin, access.Operator}},
 		func(ctx context.Context, _ *caller, _ *struct{}) (*reply[*store.Lists], error) {
@@ -49,15 +45,15 @@ type Screening struct {
 	Hits   []screening.Hit `json:"hits" nullable:"false"`
 }
 
-func screen(ctx context.Context, loader *watchlist.Loader, c *caller, parties []Party) (*reply[List[Screening]], error) {
-	lists, err := loader.For(ctx, c.settings, port.Cached)
+func (s *server) screen(ctx context.Context, c *caller, in *struct{ Body ScreeningRequest }) (*reply[List[Screening]], error) {
+	lists, err := watchlist.For(ctx, s.Store, c.settings, port.Cached)
 	if errors.Is(err, watchlist.ErrUnusable) {
 		return nil, retryLater(http.StatusServiceUnavailable, err.Error())
 	} else if err != nil {
 		return nil, err
 	}
-	results := make([]Screening, len(parties))
-	for i, party := range parties {
+	results := make([]Screening, len(in.Body.Parties))
+	for i, party := range in.Body.Parties {
 		party.Country = strings.ToUpper(party.Country)
 		results[i] = Screening{party.Name, "clear", append([]screening.Hit{}, lists.Screen(screening.Party(party))...)}
 		if len(results[i].Hits) > 0 {

@@ -23,12 +23,11 @@ func New(s *store.Store) port.QueueHandler { return step.Check(s, saga.Sanctions
 
 // Checker is the built-in check.
 func Checker(s *store.Store) step.Checker {
-	loader := watchlist.NewLoader(s)
 	return func(ctx context.Context, settings *tenant.Settings, transfers []*saga.Transfer) ([]saga.Input, error) {
 		// A second screening exists because the lists changed, so it must see the change.
 		freshness := port.Freshness(!slices.ContainsFunc(transfers, rescreening))
 		began := s.Now()
-		lists, err := loader.For(ctx, settings, freshness)
+		lists, err := watchlist.For(ctx, s, settings, freshness)
 		answers := make([]saga.Input, len(transfers))
 		if errors.Is(err, watchlist.ErrUnusable) {
 			s.Metrics.Count(port.ListUnusable, settings.ID, len(transfers))

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"testing"
 
+	"sluice/shared/access"
 	"sluice/shared/codec"
 	"sluice/shared/event"
 	"sluice/shared/ledger"
@@ -42,7 +43,7 @@ func fill(v reflect.Value, n *int64) {
 }
 
 func TestGeneratedCodeKeepsEveryField(t *testing.T) {
-	for _, want := range []any{&saga.Transfer{}, &saga.Input{}, &event.Fact{}, &event.Command{}, &ledger.Account{}} {
+	for _, want := range []any{&saga.Transfer{}, &saga.Input{}, &event.Fact{}, &event.Command{}, &ledger.Account{}, &access.Key{}} {
 		fill(reflect.ValueOf(want).Elem(), new(int64))
 		data, got := codec.EncodeItem(want), reflect.New(reflect.TypeOf(want).Elem()).Interface()
 		if err := codec.DecodeItem(data, got); err != nil || !reflect.DeepEqual(got, want) {

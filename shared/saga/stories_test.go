@@ -29,7 +29,7 @@ func TestStories(t *testing.T) {
 			}
 			got := (&story{T: t, now: At(time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC))}).play(string(text))
 			if *rewrite {
-				err = os.WriteFile(file, []byte(got), 0o600) //nolint:gosec // the path is from the glob above
+				err = os.WriteFile(file, []byte(got), 0o600)
 			} else if got != string(text) {
 				err = fmt.Errorf("the story now reads:\n%s", got)
 			}

@@ -66,7 +66,7 @@ func (c *countingTable) Query(ctx context.Context, r port.Range) ([]port.Item, e
 }
 
 func TestTotalsEqualARecountWhateverTheOrder(t *testing.T) {
-	s, random := newStore(t), rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded on purpose
+	s, random := newStore(t), rand.New(rand.NewPCG(1, 2))
 	var log, latest []stats.Fact
 	for id := range 3000 {
 		at := epoch.Add(time.Duration(random.Int64N(int64(31 * 24 * time.Hour))))

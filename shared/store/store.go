@@ -12,6 +12,7 @@ import (
 	"math"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sluice/shared/codec"
@@ -34,6 +35,8 @@ var (
 type Store struct {
 	port.Platform
 	Vault *vault.Vault
+	// Screening holds the process's one copy of the sanctions index, for package watchlist.
+	Screening *atomic.Value
 
 	modes     *sync.Map // each enrolled tenant's, which never changes
 	standings *sync.Map // tenant to *Standing
@@ -41,7 +44,7 @@ type Store struct {
 
 // New wraps a platform.
 func New(p port.Platform) *Store {
-	return &Store{Platform: p, Vault: vault.New(p.Keys, p.Master, p.Clock), modes: new(sync.Map), standings: new(sync.Map)}
+	return &Store{Platform: p, Vault: vault.New(p.Keys, p.Master, p.Clock), Screening: new(atomic.Value), modes: new(sync.Map), standings: new(sync.Map)}
 }
 
 // Now is the clock's time as the saga counts it.

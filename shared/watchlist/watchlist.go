@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"sluice/shared/port"
@@ -25,6 +24,7 @@ func Publish(ctx context.Context, s *store.Store, index *screening.Index, checke
 	if err := s.Files.Put(ctx, next.File(), bytes.NewReader(index.Bytes())); err != nil {
 		return err
 	}
+	s.Screening.Store(index)
 	_, err := store.Amend(ctx, s, store.ListsKey, func(lists *store.Lists) error {
 		if next.CheckedAt = lists.CheckedAt; lists.Version != next.Version {
 			next.CheckedAt = s.Clock.Now()
@@ -52,20 +52,11 @@ func (l *Lists) Screen(party screening.Party) (hits []screening.Hit) {
 	return hits
 }
 
-// Loader keeps the index in force in memory.
-type Loader struct {
-	store  *store.Store
-	loaded atomic.Pointer[screening.Index]
-}
-
-// NewLoader loads nothing until it is asked.
-func NewLoader(s *store.Store) *Loader { return &Loader{store: s} }
-
 var sandbox = sync.OnceValue(screening.Sandbox)
 
 // For returns a tenant's lists: the published ones, and for a sandbox the invented one too.
-func (l *Loader) For(ctx context.Context, settings *tenant.Settings, freshness port.Freshness) (*Lists, error) {
-	current, err := l.store.Lists(ctx, freshness)
+func For(ctx context.Context, s *store.Store, settings *tenant.Settings, freshness port.Freshness) (*Lists, error) {
+	current, err := s.Lists(ctx, freshness)
 	if err != nil {
 		return nil, err
 	}
@@ -75,25 +66,25 @@ func (l *Loader) For(ctx context.Context, settings *tenant.Settings, freshness p
 		lists.indexes = append(lists.indexes, sandbox())
 	case current.Version == "":
 		return nil, fmt.Errorf("%w: none has been loaded", ErrUnusable)
-	case l.store.Clock.Now().Sub(current.CheckedAt) > settings.Sanctions.MaxListAge.D():
+	case s.Clock.Now().Sub(current.CheckedAt) > settings.Sanctions.MaxListAge.D():
 		return nil, fmt.Errorf("%w: they are older than max_list_age", ErrUnusable)
 	}
 	if current.Version == "" {
 		return lists, nil
 	}
-	index := l.loaded.Load()
+	index, _ := s.Screening.Load().(*screening.Index)
 	if index == nil || index.Version() != current.Version {
-		if index, err = l.open(ctx, current); err != nil {
+		if index, err = open(ctx, s, current); err != nil {
 			return nil, err
 		}
-		l.loaded.Store(index)
+		s.Screening.Store(index)
 	}
 	lists.indexes = append(lists.indexes, index)
 	return lists, nil
 }
 
-func (l *Loader) open(ctx context.Context, current *store.Lists) (*screening.Index, error) {
-	data, err := port.ReadBlob(ctx, l.store.Files, current.File())
+func open(ctx context.Context, s *store.Store, current *store.Lists) (*screening.Index, error) {
+	data, err := port.ReadBlob(ctx, s.Files, current.File())
 	if errors.Is(err, port.ErrNotFound) {
 		return nil, fmt.Errorf("%w: the index file is missing", ErrUnusable)
 	} else if err != nil {

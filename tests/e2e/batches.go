@@ -132,7 +132,7 @@ var _ = add("a file with a faulty payment pays nothing unless the sender says so
 
 // NewIBAN invents a German IBAN.
 func NewIBAN() string {
-	bban := fmt.Sprintf("37040044%010d", rand.Int64N(1e10)) //nolint:gosec // sample data
+	bban := fmt.Sprintf("37040044%010d", rand.Int64N(1e10))
 	n, _ := new(big.Int).SetString(bban+"131400", 10)
 	return fmt.Sprintf("DE%02d%s", 98-n.Mod(n, big.NewInt(97)).Int64(), bban)
 }

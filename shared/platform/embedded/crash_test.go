@@ -16,7 +16,7 @@ import (
 // TestAPowerCutKeepsEveryWriteBeforeTheLastAppend drops all that was not synced, which kill -9 does not.
 func TestAPowerCutKeepsEveryWriteBeforeTheLastAppend(t *testing.T) {
 	const keys = 20
-	random := rand.New(rand.NewPCG(7, 7)) //nolint:gosec // seeded on purpose
+	random := rand.New(rand.NewPCG(7, 7))
 	dir, disk, ctx := t.TempDir(), vfs.NewCrashableMem(), t.Context()
 	key := func(n int) port.Key { return port.Key{Partition: "p", Sort: strconv.Itoa(n % keys)} }
 	acknowledged := 0
