@@ -30,7 +30,7 @@ import (
 // mend runs a command with the session's key, and decodes its JSON.
 func mend[T any](s *e2e.Session, command string) (result T, err error) {
 	var out bytes.Buffer
-	args := append(strings.Fields(command), "--json", "--url", s.Client.URL, "--key", s.Key, "--tenant="+s.Client.Tenant)
+	args := append(strings.Fields(command), "--json", "--url", s.Client.URL, "--key", s.Key, "--tenant="+s.Tenant)
 	if err = run(s.Context(), args, &out, s.Output()); err == nil {
 		err = json.Unmarshal(out.Bytes(), &result)
 	}

@@ -23,7 +23,7 @@ func TestCountsDoNotDependOnTheOrderOrRepetitionOfFacts(t *testing.T) {
 	}
 	// The positions span more segments than one transaction takes.
 	const transfers, stride = 600, 50
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded on purpose
+	random := rand.New(rand.NewPCG(1, 2))
 	b := &Batch{ID: "ba_test", Tenant: "acme", Count: transfers + 3, Faulty: 1}
 	want := map[saga.Status]int{saga.Rejected: 1, saga.Pending: 2}
 	var facts []fact

@@ -30,7 +30,7 @@ type Item struct {
 	Listing Listing
 }
 
-// AnyVersion, as Write.Expect, writes without a condition.
+// AnyVersion makes a write unconditional, when it is Write.Expect.
 const AnyVersion = -1
 
 // Write stores Item, with the Version that the caller gave it (at least 1), or deletes it,

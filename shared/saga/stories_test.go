@@ -161,7 +161,7 @@ func (s *story) describe(fx Effects, refusal error) string {
 	}
 	switch commands := t.Commands(); {
 	case fx.Dispatch && len(commands) > 0:
-		text += fmt.Sprintf(", round %d to %s", t.Round, strings.Trim(fmt.Sprint(commands), "[]"))
+		text += fmt.Sprintf(", round %d to %s", t.Round, strings.Trim(fmt.Sprintf("%v", commands), "[]"))
 	case t.Parked:
 		text += ", parked"
 	case !t.IsStalled() && t.Stage != StageReview && t.Stage != StageDone:

@@ -20,7 +20,7 @@ type Reach bool
 const (
 	// Public is HTTPS to a public address.
 	Public Reach = false
-	// Nearby, for a sandbox on a developer's machine, adds plain HTTP, loopback and private networks.
+	// Nearby adds plain HTTP, loopback and private networks, for a sandbox on a developer's machine.
 	Nearby Reach = true
 )
 

@@ -34,7 +34,7 @@ type testCase struct {
 var cases []testCase
 
 // add puts a case in the suite, from the file that holds it.
-func add(name string, run func(*Session)) bool {
+func add(name string, run func(*Session)) bool { //nolint:unparam // the result lets a declaration call it
 	cases = append(cases, testCase{name, run})
 	return true
 }

@@ -71,7 +71,7 @@ func (h *Hook) Await(s *Session, tries int) (received []Received) {
 }
 
 var _ = add("outcomes arrive as signed webhooks and in the event feed", func(acme *Session) {
-	s := acme.Target.Session(acme.T, "globex") // the quieter tenant, as every transfer of its reaches the hook
+	s := acme.Session(acme.T, "globex") // the quieter tenant, as every transfer of its reaches the hook
 	account, began := s.Account(1000), time.Now().Add(-time.Second)
 	hook := s.Hook(account, func([]Received) int { return http.StatusNoContent })
 	path := "/v1/webhook_endpoints/" + hook.ID

@@ -16,7 +16,7 @@ import (
 func nextWeek(r *payment.Request) { r.ExecuteOn = time.Now().AddDate(0, 0, 7).Format(time.DateOnly) }
 
 var _ = add("two tenants settle, reject and cancel, and see nothing of each other", func(acme *Session) {
-	globex := acme.Target.Session(acme.T, "globex")
+	globex := acme.Session(acme.T, "globex")
 	for _, pair := range [][2]*Session{{acme, globex}, {globex, acme}} {
 		s, other := pair[0], pair[1]
 		account := s.Account(1000)

@@ -37,7 +37,7 @@ func (t keyTable) Purge(ctx context.Context, key port.Key) error {
 	} else if err := t.db.Flush(); err != nil { // also starts a new log
 		return err
 	}
-	raw := appendKey(nil, spaceTable, key)
+	raw := appendKey(nil, key)
 	if err := t.db.Compact(ctx, raw, append(slices.Clone(raw), 0), false); err != nil {
 		return err
 	}

@@ -84,8 +84,8 @@ func (t *table) Query(ctx context.Context, r port.Range) (items []port.Item, err
 		return nil, err
 	}
 	bounds := &pebble.IterOptions{
-		LowerBound: append(appendKey(nil, spaceTable, port.Key{Partition: r.Partition, Sort: r.After}), 0),
-		UpperBound: appendKey(nil, spaceTable, port.Key{Partition: r.Partition, Sort: r.Before}),
+		LowerBound: append(appendKey(nil, port.Key{Partition: r.Partition, Sort: r.After}), 0),
+		UpperBound: appendKey(nil, port.Key{Partition: r.Partition, Sort: r.Before}),
 	}
 	if r.Before == "" {
 		bounds.UpperBound[len(bounds.UpperBound)-1] = 1
@@ -120,7 +120,7 @@ func (t *table) Scan(ctx context.Context, visit func([]port.Item) error) error {
 		if err != nil || len(page) == 0 {
 			return err
 		}
-		from = append(appendKey(nil, spaceTable, page[len(page)-1].Key)[1:], 0)
+		from = append(appendKey(nil, page[len(page)-1].Key)[1:], 0)
 		if err := visit(page); err != nil {
 			return err
 		}

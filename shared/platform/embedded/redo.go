@@ -76,7 +76,7 @@ func (r *redo) add(item port.Item) {
 		r.changes = add(append(r.changes, 0, 0, 0, 0))
 		binary.BigEndian.PutUint32(r.changes[start:], uint32(len(r.changes)-start-4))
 	}
-	sized(func(out []byte) []byte { return appendKey(out, spaceTable, item.Key) })
+	sized(func(out []byte) []byte { return appendKey(out, item.Key) })
 	sized(func(out []byte) []byte {
 		if item.Version == 0 {
 			return out

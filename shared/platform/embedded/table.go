@@ -60,7 +60,7 @@ func (t *table) seal(batch *pebble.Batch, _ bool) func() {
 	var key, value []byte
 	for changed, was := range t.changed {
 		item, _ := t.recall(changed)
-		if key = appendKey(key[:0], spaceTable, changed); item.Version == 0 {
+		if key = appendKey(key[:0], changed); item.Version == 0 {
 			unset(batch, key)
 		} else {
 			value = appendItem(value[:0], item)
@@ -92,8 +92,8 @@ func (t *table) sealUnsynced(*pebble.Batch, bool) func() {
 	return func() { maps.DeleteFunc(t.unsynced, func(_ port.Key, batch uint64) bool { return batch <= sealed }) }
 }
 
-func appendKey(out []byte, space byte, key port.Key) []byte {
-	return append(append(append(append(out, space), key.Partition...), 0), key.Sort...)
+func appendKey(out []byte, key port.Key) []byte {
+	return append(append(append(append(out, spaceTable), key.Partition...), 0), key.Sort...)
 }
 
 func decodeKey(raw []byte) port.Key {
@@ -134,7 +134,7 @@ func (t *table) remember(item port.Item) {
 }
 
 func (t *table) fromDisk(key port.Key) (port.Item, error) {
-	raw, closer, err := t.db.Get(appendKey(make([]byte, 0, 128), spaceTable, key))
+	raw, closer, err := t.db.Get(appendKey(make([]byte, 0, 128), key))
 	if errors.Is(err, pebble.ErrNotFound) {
 		return port.Item{Key: key}, nil
 	} else if err != nil {
