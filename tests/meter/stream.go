@@ -101,13 +101,16 @@ func (c *cloud) consume(ctx context.Context, f topology.Function, s *shard) {
 		_ = port.SystemClock{}.Sleep(ctx, time.Until(next)) // at the end, what is left is delivered at once
 		next = time.Now().Add(every)
 		if pending := s.from(position); len(pending) > 0 {
-			position += c.deliver(f, s, pending)
+			done := c.deliver(f, pending)
+			if position += done; done < len(pending) { // a full batch waits for no window
+				next = time.Now()
+			}
 		}
 	}
 }
 
 // deliver invokes a function with one batch, and returns how many records it finished.
-func (c *cloud) deliver(f topology.Function, s *shard, pending []record) int {
+func (c *cloud) deliver(f topology.Function, pending []record) int {
 	var event invoke.StreamEvent
 	bytes, arriving := 0, hops{}
 	for _, r := range pending {
