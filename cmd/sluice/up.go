@@ -26,6 +26,7 @@ type upCommand struct {
 const gcPercent = 200
 
 func (c *upCommand) Run(t *terminal) error {
+	preferHugePages()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"sluice/shared/gateway"
+	"sluice/shared/ledger"
 	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/step"
@@ -58,9 +59,12 @@ func (p *payer) claim(ctx context.Context, jobs []*job) (asks, pays []*job, err 
 	for i, j := range jobs {
 		transfers[i] = j.Transfer
 	}
-	accounts, accountsErr := p.AccountsOf(ctx, port.Cached, p.batch.Settings.ID, transfers)
+	var accounts map[string]*ledger.Account
+	if p.client != nil { // the simulator has no use for the payer
+		accounts, err = p.AccountsOf(ctx, port.Cached, p.batch.Settings.ID, transfers)
+	}
 	lists, listsErr := p.Lists(ctx, port.Cached)
-	if err := errors.Join(accountsErr, listsErr, p.PreloadKeys(ctx, transfers)); err != nil {
+	if err := errors.Join(err, listsErr, p.PreloadKeys(ctx, transfers)); err != nil {
 		return nil, nil, err
 	}
 	var others []*job

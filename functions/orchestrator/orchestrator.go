@@ -19,17 +19,16 @@ func New(s *store.Store) port.StreamHandler {
 	suspects := new(sync.Map)
 	return func(ctx context.Context, records [][]byte) (int, error) {
 		commands := newCommands(s, suspects)
-		var changes []store.Change
+		changes := make([]store.Change, 0, 2*len(records))
 		done, readErr := s.EachFrame(ctx, topology.Orchestrator, records, func(tenant string, frame event.Frame) error {
 			switch {
 			case frame.Kind == event.KindInput:
-				change := store.Change{Tenant: tenant}
-				if err := frame.Decode(&change.Input); err != nil {
-					return err
-				} else if !slices.Contains(loggedInputs, change.Kind) || change.Transfer == "" || len(change.Transfer) > port.MaxIDBytes {
+				changes = append(changes, store.Change{Tenant: tenant})
+				in := &changes[len(changes)-1].Input
+				if frame.Decode(in) != nil || !slices.Contains(loggedInputs, in.Kind) || in.Transfer == "" || len(in.Transfer) > port.MaxIDBytes {
+					changes = changes[:len(changes)-1]
 					return event.ErrUndecodable
 				}
-				changes = append(changes, change)
 			case frame.Kind.Is(event.KindTransfer) && frame.Kind.Has(event.FlagDispatch):
 				var fact event.Fact
 				if err := frame.Decode(&fact); err != nil {

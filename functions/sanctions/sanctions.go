@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"sluice/shared/ledger"
 	"sluice/shared/payment"
 	"sluice/shared/port"
@@ -23,6 +25,7 @@ func New(s *store.Store) port.QueueHandler { return step.Check(s, saga.Sanctions
 
 // Checker is the built-in check.
 func Checker(s *store.Store) step.Checker {
+	payers, _ := lru.New[payer, []payment.Match](payersKept) // fails only for a size below one
 	return func(ctx context.Context, settings *tenant.Settings, transfers []*saga.Transfer) ([]saga.Input, error) {
 		// A second screening exists because the lists changed, so it must see the change.
 		freshness := port.Freshness(!slices.ContainsFunc(transfers, rescreening))
@@ -38,12 +41,11 @@ func Checker(s *store.Store) step.Checker {
 		} else if err != nil {
 			return nil, err
 		}
-		// Cached, because an account's holder never changes.
-		accounts, err := s.AccountsOf(ctx, port.Cached, settings.ID, transfers)
+		batch := screener{Store: s, lists: lists, began: began, payers: map[string][]payment.Match{}, kept: payers}
+		accounts, err := s.AccountsOf(ctx, port.Cached, settings.ID, slices.DeleteFunc(slices.Clone(transfers), batch.recallPayer))
 		if err = errors.Join(err, s.PreloadKeys(ctx, transfers)); err != nil {
 			return nil, err
 		}
-		batch := screener{Store: s, lists: lists, began: began, payers: map[string][]payment.Match{}}
 		for i, t := range transfers {
 			if answers[i], err = batch.screen(ctx, t, accounts[t.Account]); err != nil {
 				answers[i] = step.Failure(ctx, s, t, "the parties could not be screened", err)
@@ -55,7 +57,13 @@ func Checker(s *store.Store) step.Checker {
 
 func rescreening(t *saga.Transfer) bool { return t.Funds == saga.Held }
 
+// payer names a screening of an account's holder. The holder never changes, so it stands until the lists do.
+type payer struct{ tenant, account, listVersion string }
+
+const payersKept = 50_000
+
 type screener struct {
+	kept *lru.Cache[payer, []payment.Match]
 	*store.Store
 	lists  *watchlist.Lists
 	began  saga.Time                  // just before the lists were read
@@ -85,6 +93,14 @@ func (s *screener) screen(ctx context.Context, t *saga.Transfer, account *ledger
 	return answer, err
 }
 
+func (s *screener) recallPayer(t *saga.Transfer) bool {
+	matches, known := s.kept.Get(payer{t.Tenant, t.Account, s.lists.Version})
+	if known {
+		s.payers[t.Account] = matches
+	}
+	return known
+}
+
 func (s *screener) payerMatches(ctx context.Context, t *saga.Transfer, account *ledger.Account) ([]payment.Match, error) {
 	matches, known := s.payers[t.Account]
 	if known || account == nil {
@@ -96,6 +112,7 @@ func (s *screener) payerMatches(ctx context.Context, t *saga.Transfer, account *
 	}
 	if err == nil {
 		s.payers[t.Account] = matches
+		s.kept.Add(payer{t.Tenant, t.Account, s.lists.Version}, matches)
 	}
 	return matches, err
 }

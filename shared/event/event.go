@@ -52,7 +52,7 @@ type Fact struct {
 	Partition string `msgpack:"p"`
 	Sort      string `msgpack:"s"`
 	Version   int64  `msgpack:"n"`
-	Value     []byte `msgpack:"v"`
+	Value     []byte `msgpack:"v,zerocopy"`
 }
 
 // Key is the item's key.
@@ -66,7 +66,7 @@ type Command struct {
 	Transfer string `msgpack:"i"`
 	Round    int    `msgpack:"o"`
 	// Snapshot is the stored transfer, for a check, which so needs no read.
-	Snapshot []byte `msgpack:"v,omitempty"`
+	Snapshot []byte `msgpack:"v,omitempty,zerocopy"`
 }
 
 // Frame is one event. Body aliases the record that it came from.
@@ -106,6 +106,9 @@ func Encode(tenant string, frames ...Frame) []byte {
 
 func (f Frame) size() int { return 1 + binary.MaxVarintLen32 + len(f.Body) }
 
+// typicalFrame, in bytes, sizes a slice that would otherwise grow in steps.
+const typicalFrame = 128
+
 // Decode splits a record or message into frames, without decoding their bodies.
 func Decode(data []byte) (tenant string, frames []Frame, err error) {
 	if len(data) < 2 || data[0] != FormatVersion || data[1] == 0 || len(data) < 2+int(data[1]) {
@@ -113,6 +116,7 @@ func Decode(data []byte) (tenant string, frames []Frame, err error) {
 	}
 	end := 2 + int(data[1])
 	tenant, data = string(data[2:end]), data[end:]
+	frames = make([]Frame, 0, 1+len(data)/typicalFrame)
 	for len(data) > 0 {
 		size, n := binary.Uvarint(data[1:])
 		if n <= 0 || size > uint64(len(data)-1-n) {

@@ -88,16 +88,11 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.ErrLimitExceeded
 				return
 			}
-			if z.Snapshot == nil || uint32(cap(z.Snapshot)) < zb0002 {
-				z.Snapshot = make([]byte, zb0002)
-			} else {
-				z.Snapshot = z.Snapshot[:zb0002]
-			}
 			if uint32(len(bts)) < zb0002 {
 				err = msgp.ErrShortBytes
 				return
 			}
-			copy(z.Snapshot, bts[:zb0002])
+			z.Snapshot = bts[:zb0002]
 			bts = bts[zb0002:]
 		default:
 			bts, err = msgp.Skip(bts)
@@ -187,16 +182,11 @@ func (z *Fact) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.ErrLimitExceeded
 				return
 			}
-			if z.Value == nil || uint32(cap(z.Value)) < zb0002 {
-				z.Value = make([]byte, zb0002)
-			} else {
-				z.Value = z.Value[:zb0002]
-			}
 			if uint32(len(bts)) < zb0002 {
 				err = msgp.ErrShortBytes
 				return
 			}
-			copy(z.Value, bts[:zb0002])
+			z.Value = bts[:zb0002]
 			bts = bts[zb0002:]
 		default:
 			bts, err = msgp.Skip(bts)

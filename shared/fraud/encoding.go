@@ -48,11 +48,11 @@ func (a *Activity) DecodeMsgpack(dec *msgpack.Decoder) error {
 	}
 	var r reader
 	*a = Activity{
-		minutes: unpack(&r, s.Minutes, r.bucket),
-		hours:   unpack(&r, s.Hours, r.bucket),
-		payees:  unpack(&r, s.Payees, r.payee),
-		amounts: unpack(&r, s.Amounts, func(int64) int64 { return r.varint() }),
-		recent:  recent{list: unpack(&r, s.Recent, r.sighting), floor: s.Floor},
+		minutes: unpack(&r, s.Minutes, 3, r.bucket),
+		hours:   unpack(&r, s.Hours, 3, r.bucket),
+		payees:  unpack(&r, s.Payees, 4, r.payee),
+		amounts: unpack(&r, s.Amounts, 1, func(int64) int64 { return r.varint() }),
+		recent:  recent{list: unpack(&r, s.Recent, 10, r.sighting), floor: s.Floor},
 	}
 	return r.err
 }
@@ -66,8 +66,9 @@ func pack[T any](list []T, write func(b []byte, previous, next T) []byte) []byte
 	return b
 }
 
-func unpack[T any](r *reader, packed []byte, read func(previous T) T) []T {
-	list := make([]T, 0, len(packed)/4)
+// unpack sizes its list by the fewest bytes that an entry takes.
+func unpack[T any](r *reader, packed []byte, least int, read func(previous T) T) []T {
+	list := make([]T, 0, len(packed)/least+1)
 	var last T
 	for r.rest = packed; len(r.rest) > 0; {
 		last = read(last)

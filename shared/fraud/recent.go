@@ -15,16 +15,20 @@ const (
 	minListed   = 20
 	listedFor   = 45 * second
 	retryListed = 64
-	overtakenBy = 2 * second
+	overtakenBy = second
 	maxListed   = 1100
 )
+
+// indexAfter is about when building the maps becomes cheaper than walking the list.
+const indexAfter = 32
 
 // recent lists the latest payments, to recognise a redelivery and a duplicate.
 type recent struct {
 	list  []sighting
 	floor int64 // payments before this time may have left the list
 
-	// Built from list on first use.
+	// Built from list once a batch has searched it indexAfter times.
+	searches  int
 	positions map[identity]int
 	lastSeen  map[uint32]int64 // by fingerprint
 }
@@ -44,15 +48,20 @@ type sighting struct {
 
 // find returns p's entry in the list, or a new one for it.
 func (r *recent) find(p Payment) (sighting, bool) {
-	if r.positions == nil {
+	who := identity{at: p.At, id: crc32.ChecksumIEEE([]byte(p.ID))}
+	if r.searches++; r.searches == indexAfter {
 		r.positions = make(map[identity]int, len(r.list))
 		r.lastSeen = make(map[uint32]int64, len(r.list))
 		for i := range r.list {
 			r.index(i)
 		}
 	}
-	who := identity{at: p.At, id: crc32.ChecksumIEEE([]byte(p.ID))}
-	if i, ok := r.positions[who]; ok {
+	i, ok := r.positions[who]
+	if r.positions == nil {
+		i = slices.IndexFunc(r.list, func(s sighting) bool { return s.identity == who })
+		ok = i >= 0
+	}
+	if ok {
 		return r.list[i], true
 	}
 	return sighting{identity: who, fingerprint: uint32(p.Fingerprint & math.MaxUint32)}, false
@@ -60,13 +69,17 @@ func (r *recent) find(p Payment) (sighting, bool) {
 
 // repeats reports whether a listed payment of the day before has the fingerprint of an unlisted one.
 func (r *recent) repeats(s sighting) bool {
+	if r.lastSeen == nil {
+		return slices.ContainsFunc(r.list, func(l sighting) bool { return l.fingerprint == s.fingerprint && l.at >= s.at-day })
+	}
 	at, ok := r.lastSeen[s.fingerprint]
 	return ok && at >= s.at-day
 }
 
 func (r *recent) add(s sighting) {
-	r.list = append(r.list, s)
-	r.index(len(r.list) - 1)
+	if r.list = append(r.list, s); r.positions != nil {
+		r.index(len(r.list) - 1)
+	}
 }
 
 func (r *recent) index(i int) {
@@ -80,7 +93,7 @@ func (r *recent) trim() (newest int64) {
 	if len(r.list) == 0 {
 		return 0
 	}
-	r.positions, r.lastSeen = nil, nil
+	r.positions, r.lastSeen, r.searches = nil, nil, 0
 	slices.SortStableFunc(r.list, func(a, b sighting) int { return cmp.Compare(a.at, b.at) })
 	size := len(r.list)
 	newest = r.list[size-1].at

@@ -72,6 +72,7 @@ type Engine struct {
 	lock                    io.Closer
 	journal, items, keyring *journal
 	stream                  *stream
+	table                   *table
 	queues                  *queues
 	tenants                 directory
 	handlers                Handlers
@@ -166,7 +167,7 @@ func (e *Engine) open(options Options) (err error) {
 	if items.redo, err = openRedo(e.journal, items); err != nil {
 		return err
 	}
-	p.Table = items
+	p.Table, e.table = items, items
 	if e.stream, err = openStream(e.journal); err != nil {
 		return err
 	}
@@ -207,6 +208,7 @@ func (e *Engine) Run(handlers Handlers) {
 	e.journal.mu.Unlock()
 	e.queues.deliver = func(queue port.Queue, batch []port.Delivery) []int { return e.deliver(ctx, queue, batch) }
 	e.queues.start()
+	e.running.Go(func() { _ = e.table.learnKeys(ctx) }) // without it, look-ups are only slower
 }
 
 func (e *Engine) deliver(running context.Context, queue port.Queue, batch []port.Delivery) (failed []int) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
@@ -28,6 +29,8 @@ const (
 	tick = 100 * time.Millisecond
 	// stuckAfter is how long one commit may take before writers are turned away rather than kept waiting.
 	stuckAfter = 3 * time.Second
+	// maxYields bounds how long a commit waits for company.
+	maxYields = 8
 )
 
 // Errors of a journal that cannot take writes.
@@ -89,6 +92,8 @@ func openJournal(dir string, fs vfs.FS, memTableBytes uint64, cleaner pebble.Cle
 		L0CompactionThreshold: 4, L0StopWritesThreshold: 64, LBaseMaxBytes: 256 << 20,
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // every acceptance looks for an id that is not there
+	// Most bytes are sealed or hashed, and do not compress.
+	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.TargetFileSizes[0] = 16 << 20
 	db, err := pebble.Open(dir, options)
 	if err != nil {
@@ -128,11 +133,24 @@ func (j *journal) run() {
 	for {
 		select {
 		case <-j.kick:
+			j.gather()
 			j.commit(false)
 		case <-ticker.C:
 			j.commit(true)
 		case <-j.stop:
 			j.commit(true)
+			return
+		}
+	}
+}
+
+// gather lets writers that are ready to run join the batch first. On an idle machine it takes no time.
+func (j *journal) gather() {
+	for range maxYields {
+		runtime.Gosched()
+		select {
+		case <-j.kick:
+		default:
 			return
 		}
 	}

@@ -17,6 +17,9 @@ import (
 // hotBytes is the size of one of the two generations of items kept in memory.
 const hotBytes = 16 << 20
 
+// itemOverhead is about what an item in memory takes besides its value.
+const itemOverhead = 200
+
 // table is port.Table. Recent items, and so all that are not yet in Pebble, are kept in memory; the listing
 // index is wholly in memory, and is read back from marker keys at start.
 type table struct {
@@ -33,6 +36,7 @@ type table struct {
 	hotSize      int
 	evictions    uint64
 	listed       listings
+	present      present
 	watchers     map[port.Key][]chan struct{}
 }
 
@@ -128,9 +132,8 @@ func (t *table) recall(key port.Key) (port.Item, bool) {
 }
 
 func (t *table) remember(item port.Item) {
-	const overhead = 200
 	t.hot[item.Key] = item
-	t.hotSize += overhead + len(item.Value)
+	t.hotSize += itemOverhead + len(item.Value)
 }
 
 func (t *table) fromDisk(key port.Key) (port.Item, error) {
@@ -144,13 +147,13 @@ func (t *table) fromDisk(key port.Key) (port.Item, error) {
 	return item, closer.Close()
 }
 
-// lockWith returns holding mu, with every key in memory. It reads the disk without the lock.
+// lockWith returns holding mu, with every key that has an item in the hot generation. It reads the disk without the lock.
 func (t *table) lockWith(keys []port.Key) error {
 	t.mu.Lock()
 	for {
 		var missing []port.Item
 		for _, key := range keys {
-			if _, ok := t.recall(key); !ok {
+			if _, ok := t.recall(key); !ok && !t.present.lacks(key) {
 				missing = append(missing, port.Item{Key: key})
 			}
 		}
@@ -191,6 +194,7 @@ func (t *table) Get(ctx context.Context, _ port.Freshness, keys ...port.Key) ([]
 	for i, key := range keys {
 		_, waiting := t.unsynced[key]
 		items[i], unsynced = t.hot[key], unsynced || waiting
+		items[i].Key = key
 	}
 	t.mu.Unlock()
 	if unsynced { // nothing may be sealed with a key that a crash could take
@@ -263,9 +267,12 @@ func (t *table) apply(tx port.Tx) error {
 	return nil
 }
 
-// put replaces an item that is in the hot generation.
+// put stores an item whose key lockWith has been given.
 func (t *table) put(item port.Item) {
-	was := t.hot[item.Key]
+	was, inMemory := t.hot[item.Key]
+	if t.present.add(item.Key); !inMemory {
+		t.hotSize += itemOverhead
+	}
 	if _, again := t.changed[item.Key]; !again {
 		t.changed[item.Key] = was.Listing
 		t.changedSize += len(item.Value)
