@@ -1,10 +1,12 @@
 package embedded
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -58,5 +60,31 @@ func TestAPowerCutKeepsEveryWriteBeforeTheLastAppend(t *testing.T) {
 		closeEngine(t, e)
 		disk = survivor
 		_ = os.Remove(filepath.Join(dir, archivedFile)) // a crash leaves no such mark
+	}
+}
+
+func TestTheKeyFilterNeverHidesAnItem(t *testing.T) {
+	dir, disk, ctx := t.TempDir(), vfs.NewCrashableMem(), t.Context()
+	var written []port.Key
+	// Each run finds all that the others wrote, whether its filter was learned, saved, or saved and then outdated.
+	for run, crashes := range []bool{false, false, true, false, false} {
+		e := openEngine(t, Options{Dir: dir, FS: disk})
+		if loaded := e.table.present.complete; loaded != (run == 1 || run == 2 || run == 4) {
+			t.Errorf("run %d: a saved filter was loaded: %t", run, loaded)
+		}
+		written = append(written, port.Key{Partition: strconv.Itoa(run), Sort: "-"})
+		err := errors.Join(e.table.Commit(ctx, port.Tx{port.Overwrite(written[run], []byte{1})})[0], e.table.learnKeys(ctx), e.table.sync(ctx, false))
+		items, _ := e.table.Get(ctx, port.Consistent, written...)
+		if err != nil || slices.ContainsFunc(items, func(item port.Item) bool { return item.Version == 0 }) {
+			t.Fatalf("run %d read %v, %v", run, items, err)
+		}
+		if !e.table.present.lacks(port.Key{Partition: "absent", Sort: "-"}) {
+			t.Errorf("run %d: the filter rules nothing out", run)
+		}
+		e.table.present.added = worthSaving
+		survivor := disk.CrashClone(vfs.CrashCloneCfg{})
+		if closeEngine(t, e); crashes {
+			disk = survivor
+		}
 	}
 }

@@ -164,6 +164,9 @@ func (e *Engine) open(options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := items.takePresent(); err != nil {
+		return err
+	}
 	if items.redo, err = openRedo(e.journal, items); err != nil {
 		return err
 	}
@@ -276,6 +279,9 @@ func (e *Engine) Close() (err error) {
 		e.stop()
 		e.queues.stop()
 		e.running.Wait()
+	}
+	if e.table != nil {
+		e.table.savePresent()
 	}
 	for _, j := range []*journal{e.items, e.journal, e.keyring} {
 		if j != nil {

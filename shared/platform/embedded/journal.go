@@ -20,6 +20,7 @@ const (
 	spaceLog        = 'g'
 	spaceRedo       = 'j'
 	spaceListed     = 'l'
+	spacePresent    = 'p'
 	spaceQueue      = 'q'
 	spaceTable      = 't'
 )
@@ -88,7 +89,7 @@ func openJournal(dir string, fs vfs.FS, memTableBytes uint64, cleaner pebble.Cle
 	disk := &patientFS{FS: fs, logger: logger}
 	options := &pebble.Options{
 		FS: disk, Logger: pebbleLogger{logger}, Cleaner: cleaner, FormatMajorVersion: pebble.FormatValueSeparation,
-		MemTableSize: memTableBytes, MemTableStopWritesThreshold: 3, CacheSize: 4 * int64(memTableBytes),
+		MemTableSize: memTableBytes, MemTableStopWritesThreshold: 3, CacheSize: 5 * int64(memTableBytes) / 2,
 		L0CompactionThreshold: 4, L0StopWritesThreshold: 64, LBaseMaxBytes: 256 << 20,
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // every acceptance looks for an id that is not there
