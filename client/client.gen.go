@@ -2457,6 +2457,9 @@ type TenantStatus struct {
 	State   TenantStatusState `json:"state"`
 	Tenant  string            `json:"tenant"`
 
+	// Throttle Requests a second that the tenant may make. Absent: any number.
+	Throttle *int64 `json:"throttle,omitempty"`
+
 	// Throttled Requests answered 429 since the embedded server started. On AWS, see CloudWatch.
 	Throttled *int64  `json:"throttled,omitempty"`
 	Tier      *string `json:"tier,omitempty"`

@@ -26,9 +26,11 @@ type server struct {
 	gates     sync.Map // tenant to *gate
 }
 
+// "Amount" is an unknown field, and not another way to write "amount".
+func init() { huma.ValidateStrictCasing = true }
+
 // New makes the handler.
 func New(s *store.Store) http.Handler {
-	huma.ValidateStrictCasing = true
 	config := huma.DefaultConfig("Sluice", "1")
 	config.Info.Description = "Funds transfers that are never lost and never paid twice. Amounts are integers in minor units."
 	config.CreateHooks = nil // no $schema field in replies

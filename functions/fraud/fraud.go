@@ -67,11 +67,11 @@ func (r *ruleSet) decide(ctx context.Context, s *store.Store, t *saga.Transfer, 
 		return answer, r.err
 	}
 	decision, err := r.set.Decide(f)
-	if err != nil || decision.Action != rules.Review && decision.Action != rules.Reject && len(decision.Shadow) == 0 {
+	if err != nil || decision.Action == "" && len(decision.Shadow)+len(decision.ShadowFailed) == 0 {
 		return answer, err
 	}
 	var said []string
-	if decision.Action == rules.Review || decision.Action == rules.Reject {
+	if decision.Action != "" {
 		answer.Verdict, answer.Reason = saga.Review, saga.Reason{Code: saga.CodeFraud, Detail: "fraud rule " + decision.Rule}
 		said = append(said, fmt.Sprintf("Rule %s says %s.", decision.Rule, decision.Action))
 	}
@@ -80,6 +80,9 @@ func (r *ruleSet) decide(ctx context.Context, s *store.Store, t *saga.Transfer, 
 	}
 	if len(decision.Shadow) > 0 {
 		said = append(said, "Shadow rules matched: "+strings.Join(decision.Shadow, ", ")+".")
+	}
+	if len(decision.ShadowFailed) > 0 {
+		said = append(said, "Shadow rules that could not be evaluated: "+strings.Join(decision.ShadowFailed, ", ")+".")
 	}
 	said = append(said, fmt.Sprintf("new_payee=%t count_1h=%d sum_24h=%d payees_24h=%d usual_amount=%d duplicate=%t",
 		f.NewPayee, f.Count1h, f.Sum24h, f.Payees24h, f.UsualAmount, f.Duplicate))

@@ -34,17 +34,14 @@ type Options struct {
 	Replace bool
 	// SkipDamaged goes on without the archive files that are damaged.
 	SkipDamaged bool
-	// Extra steps run when every record is back, and before the API keys are.
-	Extra []Step
 	// Progress hears of each piece of work. Total is zero where it is not known.
 	Progress func(step string, done, total int)
 }
 
-// Step is a part of a rebuild. One that is interrupted runs again, so it must be safe to repeat.
-// Its store appends to the archive rather than the log.
-type Step struct {
-	Name string
-	Run  func(ctx context.Context, s *store.Store) error
+// step is a part of a rebuild. One that is interrupted runs again, so it must be safe to repeat.
+type step struct {
+	name string
+	run  func(context.Context) error
 }
 
 // Report is what a rebuild did.
@@ -103,29 +100,27 @@ func Run(ctx context.Context, platform port.Platform, options Options) (Report, 
 	if err := r.begin(ctx); err != nil {
 		return Report{}, err
 	}
-	own := func(name string, run func(context.Context) error) Step {
-		return Step{name, func(ctx context.Context, _ *store.Store) error { return run(ctx) }}
+	steps := []step{
+		{clearing, r.clear},
+		{"archiving failed batches", r.archiveMissed},
+		{"reading the archive", r.loadArchive},
+		{"reading the stream", r.loadTail},
+		{"finding unfinished transfers", r.sift},
+		{"restoring accounts", r.restoreAccounts},
+		{"restoring records", r.restoring(otherRecords)},
+		{"restoring unfinished transfers", r.restoreTransfers},
+		{"building lists and statistics", r.buildReadModels},
+		{"restoring API keys", r.restoring(apiKeys)},
 	}
-	steps := slices.Concat([]Step{
-		own(clearing, r.clear),
-		own("archiving failed batches", r.archiveMissed),
-		own("reading the archive", r.loadArchive),
-		own("reading the stream", r.loadTail),
-		own("finding unfinished transfers", r.sift),
-		own("restoring accounts", r.restoreAccounts),
-		own("restoring records", r.restoring(otherRecords)),
-		own("restoring unfinished transfers", r.restoreTransfers),
-		own("building lists and statistics", r.buildReadModels),
-	}, options.Extra, []Step{own("restoring API keys", r.restoring(apiKeys))})
 	for _, step := range steps {
-		if r.step = step.Name; slices.Contains(r.Finished, step.Name) {
+		if r.step = step.name; slices.Contains(r.Finished, step.name) {
 			continue
 		}
 		r.progress(0, 0)
-		if err := step.Run(ctx, r.Store); err != nil {
-			return r.Report, fmt.Errorf("%s: %w", step.Name, err)
+		if err := step.run(ctx); err != nil {
+			return r.Report, fmt.Errorf("%s: %w", step.name, err)
 		}
-		r.Finished, r.After, r.FilesDone = append(r.Finished, step.Name), "", 0
+		r.Finished, r.After, r.FilesDone = append(r.Finished, step.name), "", 0
 		if err := r.save(ctx); err != nil {
 			return r.Report, err
 		}
