@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/go-json-experiment/json"
 
 	"sluice/functions/api/console"
 	"sluice/shared/store"
@@ -34,6 +35,9 @@ func New(s *store.Store) http.Handler {
 	config := huma.DefaultConfig("Sluice", "1")
 	config.Info.Description = "Funds transfers that are never lost and never paid twice. Amounts are integers in minor units."
 	config.CreateHooks = nil // no $schema field in replies
+	// encoding/json would take the last of two amounts, and turn bad UTF-8 into another name.
+	strict := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: func(data []byte, v any) error { return json.Unmarshal(data, v) }}
+	config.Formats = map[string]huma.Format{"application/json": strict, "json": strict}
 	config.DocsPath, config.SchemasPath = "", ""
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{keyScheme: {Type: "http", Scheme: "bearer"}}

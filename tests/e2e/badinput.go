@@ -20,6 +20,7 @@ var _ = add("bad input is refused by name, and stores nothing", func(s *Session)
 	}{
 		{`}}`, `}`, http.StatusBadRequest, "body"},
 		{`"amount":100`, `"amount":100,"colour":"red"`, invalid, "colour"},
+		{`"amount":100`, `"amount":100,"amount":900`, http.StatusBadRequest, "amount"},
 		{`"amount":100`, `"Amount":100`, invalid, "Amount"},
 		{`"amount":100`, `"amount":0`, invalid, "amount"},
 		{`"amount":100`, `"amount":-5`, invalid, "amount"},
