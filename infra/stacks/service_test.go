@@ -169,7 +169,7 @@ func TestLocalStackGetsOnlyWhatItCanRun(t *testing.T) {
 	local := synthStage(admit(settings, acme))
 	service := local.stacks["sluice-local-service"]
 	for _, f := range topology.With(topology.OnStream) {
-		mappingOf(t, service, f.Name).expect(t, map[string]any{"MaximumBatchingWindowInSeconds": 0})
+		mappingOf(t, service, f.Name).expect(t, map[string]any{"MaximumBatchingWindowInSeconds": min(1, int(f.Window.Seconds()))})
 	}
 	if url := service.one(t, "SSM::Parameter", "Name", settings.Name.APIURLParameter()).text("Value"); !strings.HasPrefix(url, settings.LocalStackURL+"/") {
 		t.Errorf("the API's address %s is not the emulator's", url)
