@@ -103,7 +103,7 @@ func (s *server) setSecret(ctx context.Context, c *caller, in *struct {
 	case in.Body.Generate == (value != ""):
 		return nil, &payment.FieldError{Field: "value", Problem: "give a value that is not empty, or else generate"}
 	case in.Body.Generate:
-		value = bank.NewSigningSecret()
+		value = store.NewSigningSecret()
 	case (signs || in.Name == tenant.DefaultCallbackSecret) && bank.CheckSigningSecret(value) != nil:
 		return nil, &payment.FieldError{Field: "value", Problem: bank.ErrWeakSecret.Error()}
 	}

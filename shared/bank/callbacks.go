@@ -1,7 +1,6 @@
 package bank
 
 import (
-	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"sluice/shared/gateway"
+	"sluice/shared/store"
 )
 
 // CheckCallbackPath is where a tenant's checks finish a pending verdict.
@@ -39,23 +39,15 @@ const (
 	// MaxSkew is how far a callback's timestamp may be from our clock.
 	MaxSkew = 5 * time.Minute
 
-	secretPrefix = "whsec_"
 	// minSecretBytes is the least that Standard Webhooks allows.
 	minSecretBytes = 24
 )
-
-// NewSigningSecret makes a secret for callbacks.
-func NewSigningSecret() string {
-	key := make([]byte, 32)
-	_, _ = rand.Read(key) // documented never to fail
-	return secretPrefix + base64.StdEncoding.EncodeToString(key)
-}
 
 // ErrWeakSecret marks a value that cannot sign callbacks.
 var ErrWeakSecret = errors.New("a callback secret is whsec_ and the base64 of at least 24 random bytes")
 
 func signer(secret string) (*webhooks.Webhook, error) {
-	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, secretPrefix))
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, store.SigningSecretPrefix))
 	if err != nil || len(key) < minSecretBytes {
 		return nil, ErrWeakSecret
 	}

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"fmt"
 
@@ -27,6 +29,16 @@ func (s *Secret) Current(now saga.Time) []string {
 		return []string{s.Value, s.Previous}
 	}
 	return []string{s.Value}
+}
+
+// SigningSecretPrefix starts a Standard Webhooks secret.
+const SigningSecretPrefix = "whsec_"
+
+// NewSigningSecret makes a secret for webhooks or callbacks.
+func NewSigningSecret() string {
+	key := make([]byte, 32)
+	_, _ = rand.Read(key) // documented never to fail
+	return SigningSecretPrefix + base64.StdEncoding.EncodeToString(key)
 }
 
 // SecretKey names a secret in the key table. A tenant's secrets share a partition, so that they can be listed.

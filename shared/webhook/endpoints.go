@@ -6,7 +6,6 @@ package webhook
 import (
 	"context"
 	"crypto/rand"
-	"encoding/base64"
 	"slices"
 	"strings"
 	"time"
@@ -95,9 +94,7 @@ func Add(ctx context.Context, s *store.Store, settings *tenant.Settings, address
 
 // NewSecret gives an endpoint a new signing secret. For the overlap, deliveries carry both signatures.
 func NewSecret(ctx context.Context, s *store.Store, tenant, id string, overlap time.Duration) (string, error) {
-	random := make([]byte, 32)
-	_, _ = rand.Read(random) // documented never to fail
-	secret := "whsec_" + base64.StdEncoding.EncodeToString(random)
+	secret := store.NewSigningSecret()
 	return secret, s.SetSecret(ctx, tenant, secretName(id), secret, s.Now().Add(overlap))
 }
 

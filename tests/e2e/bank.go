@@ -147,7 +147,7 @@ func badCallbacks(s *Session) {
 		return body
 	}
 	path, secret, pass := bank.CheckCallbackPath(s.tenant), s.Bank.secret, ruling(sent.ID, "fraud", 1, bank.Pass)
-	s.CallBack(path, bank.NewSigningSecret(), time.Now(), pass, pass, http.StatusUnauthorized)
+	s.CallBack(path, store.NewSigningSecret(), time.Now(), pass, pass, http.StatusUnauthorized)
 	s.CallBack(path, secret, time.Now().Add(-2*bank.MaxSkew), pass, pass, http.StatusUnauthorized)
 	s.CallBack(path, secret, time.Now(), ruling(store.TransferID(s.tenant, "other"), "fraud", 1, bank.Pass), pass, http.StatusUnauthorized)
 	s.CallBack(bank.CheckCallbackPath("acme"), secret, time.Now(), pass, pass, http.StatusUnauthorized)
@@ -193,7 +193,7 @@ func gatewayCallbacks(s *Session) {
 	s.becomes(returned, saga.Returned)
 
 	path, part, tooMuch := bank.GatewayCallbackPath(s.tenant), s.returnOf(paid, 60), s.returnOf(paid, 101)
-	s.CallBack(path, bank.NewSigningSecret(), time.Now(), part, part, http.StatusUnauthorized)
+	s.CallBack(path, store.NewSigningSecret(), time.Now(), part, part, http.StatusUnauthorized)
 	s.CallBack(path, s.Bank.secret, time.Now(), tooMuch, tooMuch, http.StatusUnprocessableEntity)
 	s.Balance(account, 900, 0)
 	s.Bank.Return(s.Context(), paid, 60, "AC04")

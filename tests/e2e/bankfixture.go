@@ -21,6 +21,7 @@ import (
 	"sluice/shared/bank/reference"
 	"sluice/shared/payment"
 	"sluice/shared/saga"
+	"sluice/shared/store"
 	"sluice/shared/tenant"
 )
 
@@ -41,7 +42,7 @@ type Fault func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
 // NewBank serves until Close.
 func NewBank(tenantID, protocol string) *Bank {
-	b := &Bank{Tenant: tenantID, Protocol: protocol, secret: bank.NewSigningSecret(), token: Unique("token")}
+	b := &Bank{Tenant: tenantID, Protocol: protocol, secret: store.NewSigningSecret(), token: Unique("token")}
 	b.Bank = reference.New(reference.Options{
 		Delay: 50 * time.Millisecond, Tenant: tenantID, Secret: b.secret,
 		Send: func(r *http.Request) (int, error) { return reference.SendTo(b.sluiceURL.Load().(string))(r) },

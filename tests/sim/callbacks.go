@@ -7,11 +7,12 @@ import (
 	"time"
 
 	protocol "sluice/shared/bank"
+	"sluice/shared/store"
 	"sluice/shared/tenant"
 )
 
 func (w *world) setCallbackSecret(b *bank) {
-	b.secret = protocol.NewSigningSecret()
+	b.secret = store.NewSigningSecret()
 	w.expect(w.insist(b.as(0), "PUT /v1/secrets/"+tenant.DefaultCallbackSecret, object{"value": b.secret}), http.StatusOK)
 }
 
