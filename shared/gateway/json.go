@@ -1,14 +1,9 @@
 package gateway
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
-	"net/http"
 
-	"sluice/shared/outbound"
 	"sluice/shared/saga"
-	"sluice/shared/tenant"
 )
 
 // Status is the JSON protocol's reply.
@@ -31,20 +26,6 @@ func (s Status) Answer() Answer {
 	return Answer{Kind: kind, Reason: s.Reason, Reference: s.Reference, Amount: s.ReturnedAmount}
 }
 
-// Format is what differs between the HTTP protocols: the bodies.
-type Format interface {
-	Encode(p Payment) (contentType string, body []byte, err error)
-	Decode(p Payment, body []byte) Answer
-}
-
-// FormatOf is the format that a tenant's file names.
-func FormatOf(settings *tenant.Gateway) Format {
-	if settings.Protocol == tenant.ISO20022 {
-		return ISO20022{BIC: settings.BIC}
-	}
-	return JSON{}
-}
-
 // JSON is the default Format.
 type JSON struct{}
 
@@ -53,48 +34,13 @@ func (JSON) Encode(p Payment) (string, []byte, error) {
 	return "application/json", body, err
 }
 
-func (JSON) Decode(_ Payment, body []byte) Answer {
+func (JSON) Decode(p Payment, body []byte) Answer {
 	var status Status
 	if err := json.Unmarshal(body, &status); err != nil {
 		return Answer{Kind: saga.Unknown, Reason: "the gateway's reply is not the JSON expected"}
 	}
+	if status.ReturnedAmount < 0 || status.ReturnedAmount > p.Transfer.Amount {
+		return Answer{Kind: saga.Unknown, Reason: "the gateway's return is of an impossible amount"}
+	}
 	return status.Answer()
-}
-
-// HTTP is the Connector of a gateway that serves POST /payments and GET /payments/{id}.
-type HTTP struct {
-	Client *outbound.Client
-	Format Format
-}
-
-func (g HTTP) Pay(ctx context.Context, p Payment) Answer {
-	contentType, body, err := g.Format.Encode(p)
-	if err != nil {
-		return Answer{Kind: saga.NotTaken, Reason: "the payment cannot be written in the gateway's format"}
-	}
-	reply, err := g.Client.Do(ctx, outbound.Request{
-		Method: http.MethodPost, Path: "payments", ContentType: contentType, IdempotencyKey: p.Order.ID, Body: body,
-	})
-	switch {
-	case errors.Is(err, outbound.ErrNotSent):
-		return Answer{Kind: saga.NotTaken, Reason: outbound.Trouble("the gateway", reply, err)}
-	case err == nil && reply.Status == http.StatusTooManyRequests:
-		return Answer{Kind: saga.NotTaken, Reason: "the gateway answered 429"}
-	}
-	return g.read(p, reply, err)
-}
-
-func (g HTTP) Ask(ctx context.Context, p Payment) Answer {
-	reply, err := g.Client.Do(ctx, outbound.Request{Method: http.MethodGet, Path: "payments/" + p.Order.ID})
-	if err == nil && reply.Status == http.StatusNotFound {
-		return Answer{Kind: saga.NeverReceived}
-	}
-	return g.read(p, reply, err)
-}
-
-func (g HTTP) read(p Payment, reply outbound.Reply, err error) Answer {
-	if err != nil || reply.Status != http.StatusOK {
-		return Answer{Kind: saga.Unknown, Reason: outbound.Trouble("the gateway", reply, err)}
-	}
-	return g.Format.Decode(p, reply.Body)
 }

@@ -9,7 +9,7 @@ var bugs = []bug{
 		`r.fact(WasSubmitted, Gateway, "")`, `r.note(WasSubmitted, Gateway, "")`,
 	},
 	{
-		"resend-without-asking", "shared/gateway/json.go",
+		"resend-without-asking", "shared/gateway/http.go",
 		"err == nil && reply.Status == http.StatusTooManyRequests", "err != nil || reply.Status == http.StatusTooManyRequests",
 	},
 	{
