@@ -20,6 +20,8 @@ func New(s *store.Store) port.StreamHandler {
 	return func(ctx context.Context, records [][]byte) (int, error) {
 		commands := newCommands(s, suspects)
 		changes := make([]store.Change, 0, 2*len(records))
+		now := s.Now()
+		var late []string // tenants
 		done, readErr := s.EachFrame(ctx, topology.Orchestrator, records, func(tenant string, frame event.Frame) error {
 			switch {
 			case frame.Kind == event.KindInput:
@@ -39,11 +41,15 @@ func New(s *store.Store) port.StreamHandler {
 					return event.ErrUndecodable
 				}
 				commands.add(ctx, t, fact.Value)
+				if t.Due < now && !slices.Contains(late, tenant) {
+					late = append(late, tenant)
+				}
 			}
 			return nil
 		})
 		err := join(ctx, s, changes, commands)
 		commands.send(ctx)
+		s.NoteLag(ctx, late)
 		if err != nil {
 			return 0, err
 		}

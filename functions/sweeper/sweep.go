@@ -34,8 +34,8 @@ type sweep struct {
 	settings *tenant.Settings
 	interval time.Duration
 	busy     bool
-	backlog  map[saga.Step]bool
-	starts   *int // how many more scheduled file payments may start in this pass
+	waits
+	starts *int // how many more scheduled file payments may start in this pass
 }
 
 func (s *sweep) run(ctx context.Context) error {
@@ -90,7 +90,8 @@ func (s *sweep) expire(ctx context.Context, keys []port.Key) error {
 			continue
 		}
 		t, err := store.Decode[saga.Transfer](item)
-		if problems = append(problems, err); err == nil && s.mayStart(ctx, t) {
+		problems = append(problems, err)
+		if err == nil && s.mayStart(ctx, t) {
 			in := saga.Input{Transfer: id, Kind: saga.Expired, Backlog: s.inBacklog(ctx, t)}
 			changes = append(changes, store.Change{Tenant: s.settings.ID, Input: in})
 		}
@@ -109,48 +110,4 @@ func (s *sweep) retryWebhooks(ctx context.Context, now saga.Time) error {
 		keys[i] = entry.Key
 	}
 	return inPortions(keys, func(keys []port.Key) error { return webhook.Resend(ctx, s.Store, s.settings, keys, false) })
-}
-
-// inBacklog reports whether the transfer's command may simply be waiting its turn.
-func (s *sweep) inBacklog(ctx context.Context, t *saga.Transfer) bool {
-	return slices.ContainsFunc(t.Commands(), func(step saga.Step) bool {
-		waiting, asked := s.backlog[step]
-		if !asked {
-			// A queue that cannot be counted is likely missing, and then the attempts should run out.
-			depth, _ := s.Queues.Depth(ctx, port.Queue{Owner: s.settings.QueueOwner(), Function: step.String()})
-			if waiting = depth.Waiting > 0; s.backlog == nil {
-				s.backlog = map[saga.Step]bool{}
-			}
-			s.backlog[step] = waiting
-		}
-		return waiting
-	})
-}
-
-// unpark starts slowly: one transfer, then sixteen times as many for each pass in which none was parked again.
-// So an outage costs a probe a pass however many wait, and its end is followed within a few passes.
-func (s *sweep) unpark(ctx context.Context, now saga.Time) error {
-	newest, err := s.shards(ctx, store.ShelfRange{Shelf: store.Parked, Descending: true, Limit: 1})
-	if err != nil || len(newest) == 0 {
-		return err
-	}
-	controls, err := s.Controls(ctx, s.settings.ID)
-	if err != nil || controls.Paused || controls.GatewayPaused {
-		return err
-	}
-	last := slices.MaxFunc(newest, func(a, b store.Shelved) int { return cmp.Compare(a.At, b.At) })
-	quietPasses := min(3, max(0, now.Sub(last.At)/s.interval))
-	count := 1 << (4 * quietPasses)
-	entries, err := s.shards(ctx, store.ShelfRange{Shelf: store.Parked, Limit: min(count, perShard)})
-	if err != nil {
-		return err
-	}
-	changes := make([]store.Change, min(count, len(entries)))
-	for i := range changes {
-		_, _, id := store.ParseKey(entries[i].Key)
-		changes[i] = store.Change{Tenant: s.settings.ID, Input: saga.Input{Transfer: id, Kind: saga.Unpark}}
-	}
-	return inPortions(changes, func(changes []store.Change) error {
-		return store.FirstTransient(s.Apply(ctx, store.Mode{}, changes...))
-	})
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,93 +20,6 @@ import (
 	"sluice/shared/store"
 	"sluice/shared/topology"
 )
-
-const opening = 100_000
-
-// story plays a script in calm weather, with funded accounts, and then the auditor's ending.
-func story(t *testing.T, adjust func(*bank), script func(w *world, b *bank)) *world {
-	t.Helper()
-	w := newWorld(t, 1, nil)
-	b := w.addBank("alpha", "UTC", adjust)
-	w.addBank("beta", "UTC", nil)
-	err := w.play(func() {
-		w.list(alwaysListed)
-		for _, each := range w.banks {
-			w.move(each, accounts[0], opening)
-		}
-		script(w, b)
-		w.weather, w.aim, w.trap = weather{}, "", nil
-		clear(w.silenced)
-		clear(b.outages)
-		w.finish()
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return w
-}
-
-// placeMany sends orders side by side, and returns once all are accepted.
-func (w *world) placeMany(b *bank, n int) (orders []*order) {
-	for i := range n {
-		o := w.newOrder(b, int64(100+i))
-		orders = append(orders, o)
-		w.later("client", 0, func() { w.place(o) })
-	}
-	w.await(time.Hour, "accepted", func(o *order) bool { return o.accepted }, orders...)
-	return orders
-}
-
-func (w *world) await(within time.Duration, what string, holds func(*order) bool, orders ...*order) {
-	for _, o := range orders {
-		for until := w.elapsed + within; !holds(o); w.sleep(within / 200) {
-			if w.elapsed > until {
-				w.violate("%v is %s, and not %s within %v", o, o.status(), what, within)
-			}
-		}
-	}
-}
-
-func (w *world) awaitStatus(within time.Duration, status saga.Status, orders ...*order) {
-	w.await(within, string(status), func(o *order) bool { return o.status() == status }, orders...)
-}
-
-func (w *world) require(holds bool, format string, args ...any) {
-	if !holds {
-		w.violate(format, args...)
-	}
-}
-
-// outcome is what must not depend on faults: each transfer's status, and the balances.
-func (w *world) outcome() string {
-	var statuses []saga.Status
-	for _, o := range w.orders {
-		statuses = append(statuses, o.status())
-	}
-	balance, _ := w.recount(w.banks[0], accounts[0])
-	return fmt.Sprint(statuses, balance)
-}
-
-// atEveryOccasion plays a script once for each occasion on which the fault could strike the functions, until
-// they run out, and compares each outcome with that of a clean run.
-func atEveryOccasion(t *testing.T, f fault, functions []string, script func(*world, *bank)) {
-	t.Helper()
-	clean := story(t, nil, script).outcome()
-	for n := 0; ; n++ {
-		set := &trap{fault: f, functions: functions, spares: n}
-		w := story(t, nil, func(w *world, b *bank) {
-			w.trap = set
-			script(w, b)
-		})
-		if got := w.outcome(); got != clean {
-			t.Fatalf("%s on occasion %d ends in %s, and a clean run in %s", faults[f].name, n, got, clean)
-		} else if set.spares >= 0 && n < 5 {
-			t.Fatalf("%s had only %d occasions", faults[f].name, n)
-		} else if set.spares >= 0 {
-			return
-		}
-	}
-}
 
 func TestPartlyFailedAppendsLoseNothing(t *testing.T) {
 	story(t, nil, func(w *world, b *bank) {
@@ -203,6 +117,21 @@ func TestAFloodMakesNoDeadLettersAndSparesItsNeighbour(t *testing.T) {
 		w.awaitStatus(time.Hour, saga.Settled, flood...)
 		w.require(w.deadLetters() == 0, "%d dead letters", w.deadLetters())
 	})
+}
+
+func TestAStreamThatFallsBehindStallsNothing(t *testing.T) {
+	w := story(t, nil, func(w *world, b *bank) {
+		var orders []*order
+		for ; w.streamLag < 15*time.Minute; w.streamLag += 5 * time.Second {
+			orders = append(orders, w.placeMany(b, 1)...)
+			w.sleep(5 * time.Second)
+		}
+		w.awaitStatus(24*time.Hour, saga.Settled, orders...)
+		w.streamLag = 0
+	})
+	if w.reached[stallMark(saga.CauseSilent)] {
+		t.Error("a transfer used up its attempts while it waited in the log")
+	}
 }
 
 func TestAWriteWhoseReplyIsLostIsMadeOnce(t *testing.T) {
@@ -330,9 +259,9 @@ func TestAmountsSurviveExactlyOrAreRefused(t *testing.T) {
 		var stored saga.Transfer
 		var received struct{ Amount json.Number }
 		err := json.Unmarshal(fmt.Appendf(nil, `{"amount": %d}`, want), &request)
-		err = payment.FirstError(err, codec.DecodeItem(codec.EncodeItem(&saga.Transfer{Amount: request.Amount}), &stored))
+		err = cmp.Or(err, codec.DecodeItem(codec.EncodeItem(&saga.Transfer{Amount: request.Amount}), &stored))
 		_, body, encodeErr := gateway.JSON{}.Encode(gateway.Payment{Order: &payment.Order{Request: payment.RequestOf(&stored, payment.Details{})}})
-		if err = payment.FirstError(err, encodeErr, json.Unmarshal(body, &received)); err != nil || received.Amount.String() != fmt.Sprint(want) {
+		if err = cmp.Or(err, encodeErr, json.Unmarshal(body, &received)); err != nil || received.Amount.String() != fmt.Sprint(want) {
 			t.Fatalf("%d reaches the gateway as %s, with %v", want, received.Amount, err)
 		}
 	}

@@ -90,6 +90,8 @@ func (w *world) publish(record port.Record) {
 		arrive := func() { w.arrive(s, record.Data) }
 		switch {
 		case s.fleet.function.Name == topology.Orchestrator && w.strikes(deliveryDropped):
+		case s.fleet.function.Name == topology.Orchestrator && w.streamLag > 0:
+			w.later("stream", w.streamLag, arrive)
 		case w.strikes(deliveryDelayed):
 			w.later("stream", w.between(time.Millisecond, longestDelay), arrive)
 		default:

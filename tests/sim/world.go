@@ -51,6 +51,7 @@ type world struct {
 	aim                string // if set, the one call that fails or loses its reply
 	trap               *trap
 	skew               time.Duration
+	streamLag          time.Duration // the orchestrator's
 	storm, stormEnds   time.Duration
 	silenced           map[string]bool // functions that cannot be invoked
 	rebuilding         bool
