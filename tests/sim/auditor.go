@@ -190,6 +190,7 @@ func (w *world) auditRecord(record port.Record) {
 		case frame.Kind == event.KindInput && frame.Decode(&in) == nil:
 			if o := w.orderOf(tenant, in.Transfer); o != nil && in.Kind == saga.Checked && in.Verdict != saga.Refuse {
 				o.answered[in.Step] = true
+				w.raceListing(o, in.Step)
 			}
 		case frame.Kind.Is(event.KindTransfer) && frame.Decode(&fact) == nil:
 			var t struct {
@@ -201,50 +202,5 @@ func (w *world) auditRecord(record port.Record) {
 				o.loggedClaims = max(o.loggedClaims, t.Claims)
 			}
 		}
-	}
-}
-
-// observe marks the rare branches that a change shows, and calls a person where one is needed.
-func (w *world) observe(o *order, was, t *saga.Transfer) {
-	added := *t
-	added.History = t.History[min(len(was.History), len(t.History)):]
-	for _, e := range added.Events() {
-		w.reached[eventMark(e.What)] = true
-		switch {
-		case e.What == saga.WasStalled || e.What == saga.WasContradicted:
-			w.reach(stallMark(t.Stall.Code))
-			w.summon(o)
-		case e.What == saga.WentToReview:
-			w.summon(o)
-		case e.What == saga.WasParked && e.Detail == saga.CauseBreaker:
-			w.reach(parkedByBreaker)
-		case e.What == saga.WasParked:
-			w.reach(parkedByPause)
-		case e.What == saga.HoldWasRefused && e.Detail == saga.CodeNoFunds:
-			w.reach(noFunds)
-		case e.What == saga.HoldWasRefused && e.Detail == saga.CodeOverAllowance:
-			w.reach(overAllowance)
-		case e.What == saga.CheckFlagged && t.Funds == saga.Held:
-			w.reach(caughtByRescreening)
-		case e.What == saga.WasCancelled && was.Stage == saga.StagePaying:
-			w.reach(cancelledWhileHeld)
-		case e.What == saga.WasSettled && !o.accepted && o.file == nil:
-			w.reach(unansweredFinished)
-		}
-	}
-	if t.Stage != was.Stage {
-		w.race(o)
-	}
-	if was.InDoubt() && !t.InDoubt() && t.Round > was.Round && t.Stage == saga.StagePaying {
-		w.reach(sentAgain)
-	}
-	if len(t.Halves) > len(was.Halves) && t.Verdicts == was.Verdicts {
-		w.reach(callbackFirst)
-	}
-	if was.Resolution != "" && t.Reason.Code == saga.CodeNarrative {
-		w.reach(ruled)
-	}
-	if was.Funds == saga.Held && t.Funds == saga.Released && dateOf(t.Day) < w.dateAt(o.bank, 0) {
-		w.reach(releasedNextDay)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sluice/shared/saga"
+	"sluice/shared/topology"
 )
 
 // summon has a few people look at an order during the storm, unaware of each other.
@@ -29,6 +30,20 @@ func (w *world) race(o *order) {
 	case w.chance(0.06):
 		w.later("client", delay, func() { w.cancel(o) })
 	}
+}
+
+// raceListing sometimes lists a payee while the verdict that passed it waits in the log.
+func (w *world) raceListing(o *order, step saga.Step) {
+	onFirstList := len(w.listed) == 1
+	if step != saga.Sanctions || o.Payee.Name != listedMidway || !onFirstList || w.elapsed >= w.stormEnds || w.silenced[topology.Orchestrator] || !w.chance(0.2) {
+		return
+	}
+	w.silenced[topology.Orchestrator] = true
+	w.later("operator", 0, func() {
+		w.list(listedMidway)
+		w.sleep(10 * time.Second)
+		w.silenced[topology.Orchestrator] = false
+	})
 }
 
 // attend does what a person would about an order as it now stands.

@@ -16,9 +16,6 @@ import (
 	"strings"
 )
 
-// seeds is the most that are run for one bug. The run stops at the first that fails.
-const seeds = "5000"
-
 func main() {
 	names, missed := os.Args[1:], false
 	for _, name := range names {
@@ -71,7 +68,7 @@ func (b bug) hunt() (string, error) {
 	if err = errors.Join(err, os.WriteFile(file, source, 0o600), os.WriteFile(overlay, mapping, 0o600)); err != nil {
 		return "", err
 	}
-	output, _ := exec.Command("go", "test", "./tests/sim", "-overlay", overlay, "-vet=off", "-failfast", "-run", "TestSeeds", "-seeds", seeds).CombinedOutput()
+	output, _ := exec.Command("go", "test", "./tests/sim", "-overlay", overlay, "-vet=off", "-failfast", "-run", "TestSeeds").CombinedOutput()
 	found := violation.FindSubmatch(output)
 	if found == nil {
 		return "", fmt.Errorf("%.2000s", output)
