@@ -9,7 +9,6 @@ import (
 	"sluice/shared/bank"
 	"sluice/shared/outbound"
 	"sluice/shared/payment"
-	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/step"
 	"sluice/shared/store"
@@ -74,11 +73,11 @@ func (o *outside) run(ctx context.Context, jobs []*job) error {
 }
 
 func (o *outside) record(ctx context.Context, jobs ...*job) error {
-	commands, known := make([]*step.Command, len(jobs)), make([]port.Item, len(jobs))
+	commands := make([]*step.Command, len(jobs))
 	for i, j := range jobs {
-		commands[i], known[i] = j.command, j.Item
+		commands[i] = j.command
 	}
-	_, err := o.batch.Apply(ctx, o.Store, commands, func(i int) saga.Input { return jobs[i].answer }, known...)
+	_, err := o.batch.Apply(ctx, o.Store, commands, func(i int) saga.Input { return jobs[i].answer })
 	return err
 }
 

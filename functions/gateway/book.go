@@ -18,6 +18,12 @@ type outcomes struct {
 	changes []store.Change
 }
 
+func (o *outcomes) add(j *job, change store.Change) {
+	o.jobs = append(o.jobs, j)
+	o.changes = append(o.changes, change)
+	o.mode.Known = append(o.mode.Known, j.Known)
+}
+
 // book stores the gateway's answers.
 //
 // Where a tenant's calls are spread over many processes, they would take turns on a busy account's item, and pay
@@ -41,7 +47,7 @@ func (p *payer) book(ctx context.Context, jobs []*job, answers [][]saga.Input) e
 			if change := p.batch.Answer(j.Command, in); to == &yielding && payments[j.Transfer.Account] >= busyAccount {
 				out.Input(ctx, j.Transfer, new(change.Input))
 			} else {
-				to.jobs, to.changes, to.mode.Known = append(to.jobs, j), append(to.changes, change), append(to.mode.Known, j.item)
+				to.add(j, change)
 			}
 		}
 	}

@@ -55,7 +55,6 @@ type payer struct {
 type job struct {
 	*step.Command
 	gateway.Payment
-	item port.Item
 }
 
 func (p *payer) run(ctx context.Context) error {
@@ -94,8 +93,9 @@ func (p *payer) wanted(ctx context.Context) (jobs []*job, err error) {
 		case !l.Awaits(saga.Gateway, c.Round):
 			stale = append(stale, l.Item)
 		case !seen[l.ID]:
-			seen[l.ID], c.Round = true, l.Round // an older command serves the current round as well
-			jobs = append(jobs, &job{Command: c, Payment: gateway.Payment{Transfer: l.Transfer}, item: l.Item})
+			seen[l.ID], c.Known = true, l.Item
+			c.Round = l.Round // an older command serves the current round as well
+			jobs = append(jobs, &job{Command: c, Payment: gateway.Payment{Transfer: l.Transfer}})
 		}
 	}
 	if p.batch.Redelivered { // the first delivery may have died between the table and the log
@@ -105,11 +105,11 @@ func (p *payer) wanted(ctx context.Context) (jobs []*job, err error) {
 }
 
 func (p *payer) answer(ctx context.Context, jobs []*job, answer func(i int) saga.Input) ([]store.Result, error) {
-	commands, known := make([]*step.Command, len(jobs)), make([]port.Item, len(jobs))
+	commands := make([]*step.Command, len(jobs))
 	for i, j := range jobs {
-		commands[i], known[i] = j.Command, j.item
+		commands[i] = j.Command
 	}
-	return p.batch.Apply(ctx, p.Store, commands, answer, known...)
+	return p.batch.Apply(ctx, p.Store, commands, answer)
 }
 
 func (p *payer) answerAll(ctx context.Context, jobs []*job, in saga.Input) error {

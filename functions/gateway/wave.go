@@ -88,9 +88,9 @@ func (p *payer) claim(ctx context.Context, jobs []*job) (asks, pays []*job, err 
 		switch j := others[i]; {
 		case r.Err != nil || inputs[i].Kind != saga.Claim:
 		case r.Changed:
-			j.Transfer, j.item, pays = r.Transfer, r.Item, append(pays, j)
+			j.Transfer, pays = r.Transfer, append(pays, j)
 		case r.Transfer.InDoubt() && r.Transfer.Awaits(saga.Gateway, j.Round): // another invocation won, or our reply was lost
-			j.Transfer, j.item, asks = r.Transfer, r.Item, append(asks, j)
+			j.Transfer, asks = r.Transfer, append(asks, j)
 		}
 	}
 	return asks, pays, err

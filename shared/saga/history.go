@@ -8,7 +8,7 @@ import (
 // Happening is a kind of timeline event. The numbers are stored.
 type Happening uint8
 
-// The happenings. Detail holds a reason code, a step's name or a person, as each needs.
+// The happenings. An event's Detail holds a reason code, a date or a person, as each needs.
 const (
 	WasAccepted Happening = iota + 1
 	WasScheduled

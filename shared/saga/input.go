@@ -45,16 +45,14 @@ const (
 
 	// From the platform.
 
-	Expired  // Backlog: the deadline passed
-	Unpark   // the pause or outage may be over
-	Restored // the table was rebuilt from the log
+	Expired          // Backlog: the deadline passed
+	Unpark           // the pause or outage may be over
+	Restored         // the table was rebuilt from the log
+	RestoredAfterGap // the same, but some of the log was lost, so the transfer may have been paid
 
 	// From an outside check.
 
 	CalledBack // Step, Round, Verdict, Reason
-
-	// RestoredAfterGap is Restored when some of the log was lost, so that the transfer may have been paid.
-	RestoredAfterGap
 )
 
 // Input is something that happened to a transfer. Inputs arrive late, twice and in any order.
@@ -79,7 +77,7 @@ type Input struct {
 	Amount      int64         `msgpack:"-"`
 	By          string        `msgpack:"-"`
 	Resolution  Status        `msgpack:"-"`
-	Backlog     bool          `msgpack:"-"` // the command may still be waiting in its queue
+	Backlog     bool          `msgpack:"-"` // the command or its answer may still be on its way
 }
 
 // Effects is what the caller must do after an input.
@@ -99,30 +97,3 @@ func (r *Refusal) Error() string { return r.Why }
 
 // ErrUnknownInput marks an input that this release cannot have written.
 var ErrUnknownInput = errors.New("unknown input")
-
-// Reason codes that the saga and the built-in steps give.
-const (
-	CodeNotEntitled   = "AG01"
-	CodeOverTransfer  = "AM02"
-	CodeCurrency      = "AM03"
-	CodeNoFunds       = "AM04"
-	CodeOverAllowance = "AM14"
-	CodeSanctions     = "RR04"
-	CodeFraud         = "FRAD"
-	CodeCancelled     = "CUST"
-	CodeNeutral       = "MS03"
-	CodeNarrative     = "NARR"
-)
-
-// Causes of a failed attempt, a parking or a stall.
-const (
-	CauseSilent        = "no_answer"
-	CauseUnavailable   = "step_unavailable"
-	CauseLists         = "sanctions_lists"
-	CausePaused        = "paused"
-	CauseBreaker       = "breaker_open"
-	CauseRefused       = "gateway_refused"
-	CauseUnknown       = "outcome_unknown"
-	CausePending       = "pending_too_long"
-	CauseContradiction = "contradiction"
-)

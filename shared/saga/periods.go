@@ -28,7 +28,8 @@ func (t *Transfer) Periods() (periods [EndToEnd + 1]Period) {
 		case WasApproved:
 			commanded = e.At
 		case WasSettled, WasRejected, WasCancelled, WasBlocked:
-			if note(EndToEnd, started, e.At); t.Claims > 0 {
+			note(EndToEnd, started, e.At)
+			if t.Claims > 0 {
 				note(int(Gateway), commanded, e.At)
 			}
 			return periods

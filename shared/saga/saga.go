@@ -1,3 +1,16 @@
+// Package saga is the life of a transfer as a pure function: (transfer, input, now) → (transfer, effects).
+// It does no I/O and reads no clock.
+//
+// A caller's duties, in order:
+//
+//  1. Apply inputs to the stored transfer.
+//  2. Commit it on the version that was read, in one transaction with the account if Funds changed.
+//  3. If Effects.Fact is set, put the new state in the log.
+//  4. Only then send Commands, answer a request or call the gateway.
+//
+// A crash after any of these leaves the deadline, on which the sweeper repeats 3 and 4. In particular the
+// intent to pay (Claim) is stored and logged before the gateway is called, so whoever finds a transfer
+// InDoubt asks the gateway rather than sending again.
 package saga
 
 import "slices"

@@ -52,7 +52,8 @@ func (s *story) play(text string) string {
 		if strings.HasPrefix(line, " ") {
 			continue
 		}
-		if out.WriteString(line); strings.TrimSpace(line) != "" && line[0] != '#' {
+		out.WriteString(line)
+		if strings.TrimSpace(line) != "" && line[0] != '#' {
 			fmt.Fprintf(&out, "    %s\n", s.do(strings.Fields(line)))
 		}
 	}

@@ -1,123 +1,9 @@
-// Package saga is the life of a transfer as a pure function: (transfer, input, now) → (transfer, effects).
-// It does no I/O and reads no clock.
-//
-// A caller's duties, in order:
-//
-//  1. Apply inputs to the stored transfer.
-//  2. Commit it on the version that was read, in one transaction with the account if Funds changed.
-//  3. If Effects.Fact is set, put the new state in the log.
-//  4. Only then send Commands, answer a request or call the gateway.
-//
-// A crash after any of these leaves the deadline, on which the sweeper repeats 3 and 4. In particular the
-// intent to pay (Claim) is stored and logged before the gateway is called, so whoever finds a transfer
-// InDoubt asks the gateway rather than sending again.
 package saga
 
 import (
 	"errors"
-	"time"
+	"slices"
 )
-
-// Time is Unix microseconds.
-type Time int64
-
-// At converts from the standard library's time.
-func At(t time.Time) Time { return Time(t.UnixMicro()) }
-
-// Add moves a time.
-func (t Time) Add(d time.Duration) Time { return t + Time(d.Microseconds()) }
-
-// Sub is the time from earlier to t.
-func (t Time) Sub(earlier Time) time.Duration { return time.Duration(t-earlier) * time.Microsecond }
-
-// UTC converts to the standard library's time.
-func (t Time) UTC() time.Time { return time.UnixMicro(int64(t)).UTC() }
-
-// Status is what a tenant sees.
-type Status string
-
-// The statuses. The last five are final, though a settled transfer may later be returned.
-const (
-	Scheduled Status = "scheduled"
-	Pending   Status = "pending"
-	InReview  Status = "review"
-	Submitted Status = "submitted"
-	Stalled   Status = "stalled"
-	Settled   Status = "settled"
-	Rejected  Status = "rejected"
-	Cancelled Status = "cancelled"
-	Blocked   Status = "blocked"
-	Returned  Status = "returned"
-)
-
-// Stage is what the transfer is waiting for. The numbers are stored.
-type Stage uint8
-
-// The stages.
-const (
-	StageScheduled Stage = iota + 1
-	StageChecking
-	StageHolding
-	StageReview
-	StagePaying
-	StageBooking // an outside ledger has yet to confirm the ending
-	StageDone
-)
-
-// Step is a function that takes commands. The numbers are stored, and refusals are reported in their order.
-type Step uint8
-
-// The steps. The first NumChecks run in parallel.
-const (
-	Entitlements Step = iota
-	Limits
-	Sanctions
-	Fraud
-	Balance
-	Gateway
-
-	NumChecks = 4
-)
-
-var stepNames = [...]string{"entitlements", "limits", "sanctions", "fraud", "balance", "gateway"}
-
-// String is also the name of the step's function, and so of its queue.
-func (s Step) String() string { return stepNames[s] }
-
-// Verdict is a check's answer. The numbers are stored.
-type Verdict uint8
-
-// The verdicts.
-const (
-	Unanswered Verdict = iota
-	Pass
-	Refuse
-	Review
-	Deferred // an outside check will call back
-)
-
-// Funds says where the transfer's money is. The numbers are stored.
-type Funds uint8
-
-// The places.
-const (
-	Untouched Funds = iota
-	Held
-	Captured
-	Released
-	Frozen
-	Thawed   // frozen, then given back by two people
-	Refunded // captured, then returned by the payee's bank
-)
-
-// Reason is an ISO 20022 code, or the gateway's own, with a sentence that holds no personal data.
-type Reason struct {
-	Code   string `msgpack:"c,omitempty"`
-	Detail string `msgpack:"d,omitempty"`
-}
-
-// IsZero lets msgpack leave an empty reason out.
-func (r Reason) IsZero() bool { return r == Reason{} }
 
 // Entry is a line of the account's statement that this transfer made.
 type Entry struct {
@@ -223,14 +109,7 @@ func (t *Transfer) StartedAt() Time { return max(t.CreatedAt, t.ExecuteAt) }
 
 // Validate catches a state that no run of inputs produces. It is checked before a write and after a read.
 func (t *Transfer) Validate() error {
-	fundsOf := func(allowed ...Funds) bool {
-		for _, f := range allowed {
-			if t.Funds == f {
-				return true
-			}
-		}
-		return false
-	}
+	fundsOf := func(allowed ...Funds) bool { return slices.Contains(allowed, t.Funds) }
 	var agrees bool
 	switch t.Outcome {
 	case "":

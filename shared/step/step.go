@@ -16,6 +16,8 @@ import (
 type Command struct {
 	event.Command
 	*Frame
+	// Known is the transfer as the step last read or wrote it, if it has, which saves Apply a read.
+	Known port.Item
 }
 
 // Batch is one tenant's commands in an invocation, in order.
@@ -43,7 +45,8 @@ func Handler(s *store.Store, step saga.Step, work Work) port.QueueHandler {
 		commands := make([]Command, len(frames))
 		for i, frame := range frames {
 			c := &commands[i]
-			if c.Frame = frame; frame.Kind != event.KindCommand || frame.Decode(&c.Command) != nil || c.Transfer == "" || len(c.Transfer) > port.MaxIDBytes {
+			c.Frame = frame
+			if frame.Kind != event.KindCommand || frame.Decode(&c.Command) != nil || c.Transfer == "" || len(c.Transfer) > port.MaxIDBytes {
 				frame.Poison(event.ErrUndecodable)
 				continue
 			}
@@ -57,13 +60,14 @@ func Handler(s *store.Store, step saga.Step, work Work) port.QueueHandler {
 }
 
 // Apply stores the step's answers to commands, one each, and poisons those that name no usable transfer.
-func (b *Batch) Apply(ctx context.Context, s *store.Store, commands []*Command, answer func(i int) saga.Input, known ...port.Item) ([]store.Result, error) {
-	changes := make([]store.Change, len(commands))
+func (b *Batch) Apply(ctx context.Context, s *store.Store, commands []*Command, answer func(i int) saga.Input) ([]store.Result, error) {
+	changes, known := make([]store.Change, len(commands)), make([]port.Item, len(commands))
 	for i, c := range commands {
-		changes[i] = b.Answer(c, answer(i))
+		changes[i], known[i] = b.Answer(c, answer(i)), c.Known
 	}
 	results := s.Apply(ctx, store.Mode{Repeat: b.Redelivered, Known: known}, changes...)
 	for i := range results {
+		commands[i].Known = results[i].Item
 		if results[i].Poisoned() {
 			commands[i].Poison(results[i].Err)
 		}

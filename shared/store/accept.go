@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base32"
@@ -69,8 +70,7 @@ func (s *Store) Accept(ctx context.Context, settings *tenant.Settings, submissio
 		}
 	}
 	for i := range results {
-		// A repeat is answered even when the request would now be refused, as on the day after its execute_on.
-		if _, refused := errors.AsType[*payment.FieldError](results[i].Err); refused || errors.Is(results[i].Err, port.ErrConflict) || errors.Is(results[i].Err, vault.ErrErased) {
+		if mayBeRepeat(results[i].Err) {
 			if repeat := s.repeat(ctx, out, settings.ID, &submissions[i]); !errors.Is(repeat.Err, port.ErrNotFound) {
 				results[i] = repeat
 			}
@@ -78,7 +78,7 @@ func (s *Store) Accept(ctx context.Context, settings *tenant.Settings, submissio
 	}
 	if err := out.Flush(ctx); err != nil {
 		for i := range results {
-			results[i].Err = payment.FirstError(results[i].Err, err)
+			results[i].Err = cmp.Or(results[i].Err, err)
 		}
 	}
 	return results
@@ -110,7 +110,8 @@ func (s *Store) Draft(ctx context.Context, settings *tenant.Settings, sub *Submi
 			return nil, err
 		}
 	}
-	if t.Begin(); sub.Withdrawn {
+	t.Begin()
+	if sub.Withdrawn {
 		_, err = t.Apply(&saga.Input{Kind: saga.Cancel}, now)
 	}
 	return t, err
@@ -123,6 +124,12 @@ func (s *Store) ReferenceTag(ctx context.Context, tenant, reference string) (uin
 		return 0, err
 	}
 	return key.Tag(reference), nil
+}
+
+// mayBeRepeat includes refusals, since a repeat is answered even on the day after its execute_on.
+func mayBeRepeat(err error) bool {
+	_, refused := errors.AsType[*payment.FieldError](err)
+	return refused || errors.Is(err, port.ErrConflict) || errors.Is(err, vault.ErrErased)
 }
 
 func (s *Store) repeat(ctx context.Context, out *Outbox, tenant string, sub *Submission) Acceptance {

@@ -46,7 +46,8 @@ func (a *applying) book(ctx context.Context, updates []*update, now saga.Time) {
 			a.committed(ctx, errs[i], b.inTx...)
 			if errs[i] != nil {
 				a.committed(ctx, errs[i], b.waiting...)
-			} else if b.item = b.write.Item; len(b.waiting) > 0 {
+			} else if len(b.waiting) > 0 {
+				b.item = b.write.Item
 				unfinished = append(unfinished, b)
 			}
 		}
@@ -100,7 +101,8 @@ func (a *applying) openBook(ctx context.Context, b *booking) (err error) {
 	}
 	if missing { // possible where an outside check replaces the built-in entitlements
 		for _, u := range b.waiting {
-			if a.decideHold(b, u, a.Now()); a.prepare(u, a.Now()) {
+			a.decideHold(b, u, a.Now())
+			if a.prepare(u, a.Now()) {
 				a.committed(ctx, a.Table.Commit(ctx, port.Tx{u.write})[0], u)
 			}
 		}

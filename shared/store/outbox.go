@@ -1,10 +1,7 @@
 package store
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -114,27 +111,6 @@ func (o *Outbox) Flush(ctx context.Context) error {
 	return nil
 }
 
-// Save commits writes in one transaction and logs them, so that a rebuild restores them. The keys'
-// partitions must start with kind/tenant. To remove such a record, save a tombstone.
-func (s *Store) Save(ctx context.Context, writes ...port.Write) error {
-	for i := range writes {
-		s.owe(&writes[i])
-	}
-	if err := s.Table.Commit(ctx, writes)[0]; err != nil {
-		return err
-	}
-	out := s.Outbox()
-	for _, w := range writes {
-		out.Record(ctx, w.Item)
-	}
-	return out.Flush(ctx)
-}
-
-func (s *Store) owe(w *port.Write) {
-	now := s.Now()
-	w.Listing = Active.Place(w.Key, now.Add(saga.AnswerWithin), now)
-}
-
 // Settle logs whatever the items still owe. A reply that depends on an item that someone else wrote calls it first.
 func (s *Store) Settle(ctx context.Context, items ...port.Item) error {
 	out := s.Outbox()
@@ -144,35 +120,4 @@ func (s *Store) Settle(ctx context.Context, items ...port.Item) error {
 		}
 	}
 	return out.Flush(ctx)
-}
-
-// QuarantinePrefix starts the name of every quarantined record in Files.
-const QuarantinePrefix = "quarantine/"
-
-// Quarantine sets aside a log record that a function cannot read, so that its shard moves on.
-func (s *Store) Quarantine(ctx context.Context, function string, record []byte, cause error) error {
-	name := fmt.Sprintf("%s%s/%x", QuarantinePrefix, function, sha256.Sum256(record))
-	s.Logger.ErrorContext(ctx, "record quarantined", "name", name, "cause", cause)
-	s.Metrics.Count(port.Quarantined, "", 1)
-	return s.Files.Put(ctx, name, bytes.NewReader(record))
-}
-
-// EachFrame visits the frames of a stream batch. A record that cannot be split, or a frame for which visit
-// returns event.ErrUndecodable or ErrCorrupt, is quarantined. It returns as a port.StreamHandler does.
-func (s *Store) EachFrame(ctx context.Context, function string, records [][]byte, visit func(tenant string, frame event.Frame) error) (int, error) {
-	for i, record := range records {
-		tenant, frames, err := event.Decode(record)
-		if err != nil {
-			err = s.Quarantine(ctx, function, record, err)
-		}
-		for n := 0; err == nil && n < len(frames); n++ {
-			if err = visit(tenant, frames[n]); errors.Is(err, event.ErrUndecodable) || errors.Is(err, ErrCorrupt) {
-				err = s.Quarantine(ctx, function, event.Encode(tenant, frames[n]), err)
-			}
-		}
-		if err != nil {
-			return i, err
-		}
-	}
-	return len(records), nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"time"
 
 	"sluice/shared/port"
 	"sluice/shared/saga"
@@ -93,63 +92,7 @@ func (s *Store) StateOf(ctx context.Context, freshness port.Freshness, tenantID 
 	return e, err
 }
 
-// Standing is what decides whether a tenant may send more.
-type Standing struct {
-	State   State
-	Backlog int // by the sweeper's last count
-	until   saga.Time
-}
-
-// standingFor is how long a process goes by what it read of a tenant, so that most requests read nothing.
-const standingFor = time.Second
-
-// Standing may be a second old.
-func (s *Store) Standing(ctx context.Context, tenantID string) (*Standing, error) {
-	now := s.Now()
-	if known, ok := s.standings.Load(tenantID); ok && now < known.(*Standing).until {
-		return known.(*Standing), nil
-	}
-	enrolled, err := s.StateOf(ctx, port.Consistent, tenantID)
-	if err != nil {
-		return nil, err
-	}
-	backlog, _, err := Peek[Backlog](ctx, s.Table, port.Cached, BacklogKey(tenantID))
-	if err != nil {
-		return nil, err
-	}
-	read := &Standing{enrolled.State, backlog.Total(), now.Add(standingFor)}
-	s.standings.Store(tenantID, read)
-	return read, nil
-}
-
-// ForgetStanding makes this process see a change at once.
-func (s *Store) ForgetStanding(tenantID string) { s.standings.Delete(tenantID) }
-
 // Roll yields every tenant that storage has ever known, by id.
 func (s *Store) Roll(ctx context.Context) iter.Seq2[*Enrolment, error] {
 	return Records[Enrolment](ctx, s.Table, rollPartition, "")
-}
-
-const recordsPerQuery = 200
-
-// Records yields a partition's records whose sort keys follow after. An error ends it.
-func Records[T any](ctx context.Context, table port.Table, partition, after string) iter.Seq2[*T, error] {
-	return func(yield func(*T, error) bool) {
-		for r := (port.Range{Partition: partition, After: after, Limit: recordsPerQuery}); ; {
-			items, err := table.Query(ctx, r)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _, item := range items {
-				if record, err := Decode[T](item); !yield(record, err) || err != nil {
-					return
-				}
-				r.After = item.Key.Sort
-			}
-			if len(items) < r.Limit {
-				return
-			}
-		}
-	}
 }
