@@ -1410,7 +1410,7 @@ type BatchFileProblem struct {
 type BatchRefusal struct {
 	Detail string `json:"detail"`
 
-	// DuplicateOf The batch that has the same payments.
+	// DuplicateOf An earlier batch that has some of the same payments.
 	DuplicateOf *string `json:"duplicate_of,omitempty"`
 
 	// MoreProblems How many are not listed.
@@ -1438,7 +1438,7 @@ type BatchResult struct {
 	Reference *string           `json:"reference,omitempty"`
 	Status    BatchResultStatus `json:"status"`
 
-	// Transfer Absent if the payment is faulty, waits its turn, or was cancelled before it.
+	// Transfer Absent if the payment was left out, waits its turn, or was cancelled before it.
 	Transfer *string `json:"transfer,omitempty"`
 
 	// Where Its line, and its EndToEndId if it has one.
@@ -1450,7 +1450,7 @@ type BatchResultStatus string
 
 // BatchView defines model for BatchView.
 type BatchView struct {
-	// ByStatus Adds up to count. A faulty payment is rejected; one that waits its turn is pending.
+	// ByStatus Adds up to count. A payment that is left out is rejected; one that waits its turn is pending.
 	ByStatus map[string]int64 `json:"by_status"`
 
 	// Count Every payment of the file, faulty or not.
@@ -1459,6 +1459,9 @@ type BatchView struct {
 
 	// Done No payment is pending or submitted. Some may be scheduled, in review or stalled.
 	Done bool `json:"done"`
+
+	// Duplicates Payments left out under skip_duplicates.
+	Duplicates *int64 `json:"duplicates,omitempty"`
 
 	// Faulty Payments left out under skip_faulty.
 	Faulty    int64            `json:"faulty"`
@@ -1471,7 +1474,7 @@ type BatchView struct {
 	State       BatchViewState `json:"state"`
 	SubmittedBy string         `json:"submitted_by"`
 
-	// Totals Minor units by currency, faulty payments included.
+	// Totals Minor units by currency, of every payment of the file.
 	Totals map[string]int64 `json:"totals"`
 
 	// Version Example: pain.001.001.09
@@ -2669,7 +2672,10 @@ type CreateBatchParams struct {
 	// SkipFaulty Pay the good payments of a file that has faulty ones.
 	SkipFaulty *bool `form:"skip_faulty,omitempty" json:"skip_faulty,omitempty"`
 
-	// AllowDuplicate Pay these payments although an earlier batch has the same.
+	// SkipDuplicates Pay only the payments that no earlier batch has.
+	SkipDuplicates *bool `form:"skip_duplicates,omitempty" json:"skip_duplicates,omitempty"`
+
+	// AllowDuplicate Pay every payment, even those that an earlier batch has.
 	AllowDuplicate *bool `form:"allow_duplicate,omitempty" json:"allow_duplicate,omitempty"`
 
 	// Upload An id from POST /v1/uploads, in place of a body.
@@ -6607,6 +6613,18 @@ func NewCreateBatchRequestWithBody(server string, params *CreateBatchParams, con
 		if params.SkipFaulty != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", false, "skip_faulty", *params.SkipFaulty, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.SkipDuplicates != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", false, "skip_duplicates", *params.SkipDuplicates, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {

@@ -40,7 +40,8 @@ type batchSendCommand struct {
 	Initiator      string   `help:"Who asks, for an account with mandates."`
 	Rail           string   `help:"instant, standard or wire, where the file names none. Default: standard."`
 	SkipFaulty     bool     `help:"Pay the good payments of a file that has faulty ones."`
-	AllowDuplicate bool     `help:"Pay these payments although an earlier batch has the same."`
+	SkipDuplicates bool     `xor:"duplicates" help:"Pay only the payments that no earlier batch has."`
+	AllowDuplicate bool     `xor:"duplicates" help:"Pay every payment, even those that an earlier batch has."`
 	IdempotencyKey string   `help:"Give the same one to try again safely. Default: a new one."`
 	NoWait         bool     `help:"Return once the file is accepted."`
 }
@@ -67,8 +68,8 @@ func (c *batchSendCommand) send(t *terminal) (view batch.View, err error) {
 	file := apiclient.File{
 		Content: content, Size: info.Size(), Upload: info.Size() > inbound.MaxRequestBytes, IdempotencyKey: cmp.Or(c.IdempotencyKey, rand.Text()),
 		Options: url.Values{
-			"account": {c.Account}, "initiator": {c.Initiator}, "rail": {c.Rail},
-			"skip_faulty": {strconv.FormatBool(c.SkipFaulty)}, "allow_duplicate": {strconv.FormatBool(c.AllowDuplicate)},
+			"account": {c.Account}, "initiator": {c.Initiator}, "rail": {c.Rail}, "skip_faulty": {strconv.FormatBool(c.SkipFaulty)},
+			"skip_duplicates": {strconv.FormatBool(c.SkipDuplicates)}, "allow_duplicate": {strconv.FormatBool(c.AllowDuplicate)},
 		},
 	}
 	sent, bar := make(chan error, 1), t.progress()
@@ -88,7 +89,9 @@ func (c *batchSendCommand) send(t *terminal) (view batch.View, err error) {
 }
 
 // asFlags words the API's advice for the command line.
-var asFlags = strings.NewReplacer("set skip_faulty", "add --skip-faulty", "set allow_duplicate", "add --allow-duplicate", "the account option", "--account")
+var asFlags = strings.NewReplacer(
+	"set skip_faulty", "add --skip-faulty", "set skip_duplicates", "add --skip-duplicates", "set allow_duplicate", "add --allow-duplicate",
+	"the account option", "--account")
 
 func (c *batchSendCommand) Run(t *terminal) error {
 	defer c.File.Close()
@@ -106,7 +109,7 @@ func (c *batchSendCommand) Run(t *terminal) error {
 		}
 		return errors.New(strings.Join(lines, "\n"))
 	}
-	if err := showBatch(t, &view); err != nil || view.ByStatus[saga.Rejected] <= view.Faulty {
+	if err := showBatch(t, &view); err != nil || view.ByStatus[saga.Rejected] <= view.Faulty+view.Duplicates {
 		return err
 	}
 	return fmt.Errorf("%d of the payments were rejected; see sluice batch results %s", view.ByStatus[saga.Rejected], view.ID)
@@ -183,6 +186,9 @@ func showBatch(t *terminal, v *batch.View) error {
 	}
 	if v.Faulty > 0 {
 		rows = append(rows, []string{"Faulty", fmt.Sprint(v.Faulty, ", counted as rejected")})
+	}
+	if v.Duplicates > 0 {
+		rows = append(rows, []string{"Duplicates", fmt.Sprint(v.Duplicates, ", not paid again and counted as rejected")})
 	}
 	if v.Refusal != nil {
 		for _, line := range refusalLines(v.Refusal) {

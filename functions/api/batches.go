@@ -35,13 +35,17 @@ func (s *server) createBatch(ctx context.Context, c *caller, in *struct {
 	Initiator      string `query:"initiator" maxLength:"128" doc:"Who asked, for mandates."`
 	Rail           string `query:"rail" enum:"instant,standard,wire" doc:"Where the file names none. Omitted: standard."`
 	SkipFaulty     bool   `query:"skip_faulty" doc:"Pay the good payments of a file that has faulty ones."`
-	AllowDuplicate bool   `query:"allow_duplicate" doc:"Pay these payments although an earlier batch has the same."`
+	SkipDuplicates bool   `query:"skip_duplicates" doc:"Pay only the payments that no earlier batch has."`
+	AllowDuplicate bool   `query:"allow_duplicate" doc:"Pay every payment, even those that an earlier batch has."`
 	Upload         string `query:"upload" pattern:"^[0-9a-z]{40}$" doc:"An id from POST /v1/uploads, in place of a body."`
 	SHA256         string `query:"sha256" pattern:"^[0-9a-f]{64}$" doc:"Of the uploaded file, in lower-case hex."`
 }) (*replayable[batch.View], error) {
 	request := inbound.Intake{
 		Store: s.Store, Settings: c.settings, ID: batch.ID(c.tenant(), in.IdempotencyKey), Submitter: c.key.Person,
-		Options: batch.Options{Account: in.Account, Initiator: in.Initiator, Rail: in.Rail, SkipFaulty: in.SkipFaulty, AllowDuplicate: in.AllowDuplicate},
+		Options: batch.Options{
+			Account: in.Account, Initiator: in.Initiator, Rail: in.Rail,
+			SkipFaulty: in.SkipFaulty, SkipDuplicates: in.SkipDuplicates, AllowDuplicate: in.AllowDuplicate,
+		},
 	}
 	advice := "upload it with POST /v1/uploads, as sluice batch send does"
 	if s.OneProcess {
@@ -52,6 +56,8 @@ func (s *server) createBatch(ctx context.Context, c *caller, in *struct {
 	var again bool
 	switch {
 	case err != nil:
+	case in.SkipDuplicates && in.AllowDuplicate:
+		err = fieldProblem(http.StatusUnprocessableEntity, "query.skip_duplicates", "either set skip_duplicates or set allow_duplicate, not both")
 	case (in.Upload == "") != (in.SHA256 == "") || in.Upload != "" && in.request.ContentLength > 0:
 		err = fieldProblem(http.StatusUnprocessableEntity, "query.upload", "give upload and sha256 together, and then no body")
 	case in.Upload != "":

@@ -25,6 +25,7 @@ type Options struct {
 	Rail           string `msgpack:"r,omitempty"` // where the file names none
 	Initiator      string `msgpack:"-"`           // personal data, so stored only sealed
 	SkipFaulty     bool   `msgpack:"s,omitempty"`
+	SkipDuplicates bool   `msgpack:"k,omitempty"`
 	AllowDuplicate bool   `msgpack:"d,omitempty"`
 }
 
@@ -46,13 +47,14 @@ type Batch struct {
 	Upload  *Upload `msgpack:"up,omitempty"` // set until the file has been checked
 	Refusal []byte  `msgpack:"rf,omitempty"` // sealed Refusal of an upload
 
-	Folder    string           `msgpack:"fo,omitempty"` // of its chunks in the archive
-	Format    string           `msgpack:"f,omitempty"`
-	Version   string           `msgpack:"v,omitempty"`
-	MessageID string           `msgpack:"m,omitempty"`
-	Count     int              `msgpack:"c,omitempty"`
-	Faulty    int              `msgpack:"x,omitempty"`
-	Totals    map[string]int64 `msgpack:"to,omitempty"`
+	Folder     string           `msgpack:"fo,omitempty"` // of its chunks in the archive
+	Format     string           `msgpack:"f,omitempty"`
+	Version    string           `msgpack:"v,omitempty"`
+	MessageID  string           `msgpack:"m,omitempty"`
+	Count      int              `msgpack:"c,omitempty"`
+	Faulty     int              `msgpack:"x,omitempty"`
+	Duplicates int              `msgpack:"du,omitempty"` // left out as repeats; their lines have a Fault too
+	Totals     map[string]int64 `msgpack:"to,omitempty"`
 
 	// Every position below Fed is a transfer, faulty or dropped. None from Released on is, and after
 	// a cancellation none ever will be.

@@ -17,6 +17,8 @@ const (
 	ChunkLines = 2048
 	// Prefix starts the name of every chunk. They are kept in the archive, because a rebuild has nothing else.
 	Prefix = "batches/v1/"
+	// Remittance is the key in a line's metadata of text that is too long for its reference.
+	Remittance = "remittance"
 )
 
 // Line is one payment of a file.
@@ -97,7 +99,11 @@ type Reader struct {
 func (r *Reader) Lines(ctx context.Context, s *store.Store, b *Batch, from, to int) ([]Line, error) {
 	first := from - from%ChunkLines
 	if name := b.ChunkName(from); name != r.name {
-		lines, err := b.unseal(ctx, s, name, min(ChunkLines, b.Count-first))
+		chunk, err := port.ReadBlob(ctx, s.Archive, name)
+		if err != nil && !errors.Is(err, port.ErrNotFound) { // Unseal reports a missing one
+			return nil, err
+		}
+		lines, err := b.Unseal(ctx, s, chunk, first, min(ChunkLines, b.Count-first))
 		if err != nil {
 			return nil, err
 		}
@@ -106,13 +112,11 @@ func (r *Reader) Lines(ctx context.Context, s *store.Store, b *Batch, from, to i
 	return r.lines[from-first : min(to-first, len(r.lines))], nil
 }
 
-func (b *Batch) unseal(ctx context.Context, s *store.Store, name string, count int) ([]Line, error) {
-	data, err := port.ReadBlob(ctx, s.Archive, name)
-	if err != nil && !errors.Is(err, port.ErrNotFound) {
-		return nil, err
-	}
+// Unseal opens the chunk that holds count lines from position first.
+func (b *Batch) Unseal(ctx context.Context, s *store.Store, chunk []byte, first, count int) ([]Line, error) {
+	name := b.ChunkName(first)
 	var parts []part
-	if codec.DecodeItem(data, &parts) != nil {
+	if codec.DecodeItem(chunk, &parts) != nil {
 		return nil, fmt.Errorf("%w: %s is missing or damaged", store.ErrCorrupt, name)
 	}
 	owners := make([]vault.Owner, len(parts))

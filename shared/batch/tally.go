@@ -122,6 +122,42 @@ func (marks *segment) take(news *segment, counts *tally) (changed bool) {
 	return changed
 }
 
+// readTallies reads tallies or segments, as current as the platform can make them.
+func readTallies(ctx context.Context, s *store.Store, keys []port.Key) ([]port.Item, error) {
+	if s.CatchUp != nil {
+		if err := s.CatchUp(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return s.Table.Get(ctx, port.Consistent, keys...)
+}
+
+// Failed reports, for count positions from first, whether the payment is known to have been rejected or
+// cancelled, and so never to be paid. It says nothing of lines that have a Fault.
+func (b *Batch) Failed(ctx context.Context, s *store.Store, first, count int) ([]bool, error) {
+	const size = len(segment{})
+	var keys []port.Key
+	for number := first / size; number*size < first+count; number++ {
+		keys = append(keys, segmentKey(b.Tenant, b.ID, number))
+	}
+	items, err := readTallies(ctx, s, keys)
+	if err != nil {
+		return nil, err
+	}
+	var failed []bool
+	for i, item := range items {
+		marks, err := orZero[segment](item)
+		if err != nil {
+			return nil, err
+		}
+		for offset, m := range marks {
+			position, status := (first/size+i)*size+offset, statuses[m.status()]
+			failed = append(failed, status == saga.Rejected || status == saga.Cancelled || b.Cancelled && position >= b.Released)
+		}
+	}
+	return failed[first%size:][:count], nil
+}
+
 func orZero[T any](item port.Item) (*T, error) {
 	if item.Version == 0 {
 		return new(T), nil

@@ -35,7 +35,7 @@ type Refusal struct {
 	Detail       string        `json:"detail"`
 	Problems     []FileProblem `json:"problems,omitempty"`
 	MoreProblems int           `json:"more_problems,omitempty" doc:"How many are not listed."`
-	DuplicateOf  string        `json:"duplicate_of,omitempty" doc:"The batch that has the same payments."`
+	DuplicateOf  string        `json:"duplicate_of,omitempty" doc:"An earlier batch that has some of the same payments."`
 }
 
 func (r *Refusal) Error() string { return r.Detail }
@@ -45,14 +45,15 @@ func (b *Batch) RefusalLabel() string { return b.ID + "/refusal" }
 
 // View is a batch as a tenant sees it.
 type View struct {
-	ID       string              `json:"id"`
-	State    State               `json:"state" enum:"checking,refused,accepted,cancelled" doc:"Only an upload is ever checking or refused."`
-	Count    int                 `json:"count" doc:"Every payment of the file, faulty or not."`
-	ByStatus map[saga.Status]int `json:"by_status" doc:"Adds up to count. A faulty payment is rejected; one that waits its turn is pending."`
-	Done     bool                `json:"done" doc:"No payment is pending or submitted. Some may be scheduled, in review or stalled."`
-	Faulty   int                 `json:"faulty" doc:"Payments left out under skip_faulty."`
-	Totals   map[string]int64    `json:"totals" doc:"Minor units by currency, faulty payments included."`
-	Refusal  *Refusal            `json:"refusal,omitempty"`
+	ID         string              `json:"id"`
+	State      State               `json:"state" enum:"checking,refused,accepted,cancelled" doc:"Only an upload is ever checking or refused."`
+	Count      int                 `json:"count" doc:"Every payment of the file, faulty or not."`
+	ByStatus   map[saga.Status]int `json:"by_status" doc:"Adds up to count. A payment that is left out is rejected; one that waits its turn is pending."`
+	Done       bool                `json:"done" doc:"No payment is pending or submitted. Some may be scheduled, in review or stalled."`
+	Faulty     int                 `json:"faulty" doc:"Payments left out under skip_faulty."`
+	Duplicates int                 `json:"duplicates,omitempty" doc:"Payments left out under skip_duplicates."`
+	Totals     map[string]int64    `json:"totals" doc:"Minor units by currency, of every payment of the file."`
+	Refusal    *Refusal            `json:"refusal,omitempty"`
 
 	Format      string    `json:"format,omitempty" enum:"csv,pain.001,nacha"`
 	Version     string    `json:"version,omitempty" example:"pain.001.001.09"`
@@ -69,16 +70,11 @@ func Show(ctx context.Context, s *store.Store, batches ...*Batch) ([]View, error
 	if len(batches) == 0 {
 		return nil, nil
 	}
-	if s.CatchUp != nil {
-		if err := s.CatchUp(ctx); err != nil {
-			return nil, err
-		}
-	}
 	keys := make([]port.Key, len(batches))
 	for i, b := range batches {
 		keys[i] = tallyKey(b.Tenant, b.ID)
 	}
-	items, err := s.Table.Get(ctx, port.Consistent, keys...)
+	items, err := readTallies(ctx, s, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -102,13 +98,13 @@ func (b *Batch) Unstarted() View { return b.view(&tally{}) }
 
 func (b *Batch) view(counts *tally) View {
 	v := View{
-		ID: b.ID, State: b.state(), Count: b.Count, Faulty: b.Faulty, Totals: map[string]int64{},
-		ByStatus: map[saga.Status]int{saga.Rejected: b.Faulty + b.Dropped},
+		ID: b.ID, State: b.state(), Count: b.Count, Faulty: b.Faulty, Duplicates: b.Duplicates, Totals: map[string]int64{},
+		ByStatus: map[saga.Status]int{saga.Rejected: b.Faulty + b.Duplicates + b.Dropped},
 		Format:   b.Format, Version: b.Version, MessageID: b.MessageID, SubmittedBy: b.Submitter, CreatedAt: b.CreatedAt.UTC(),
 	}
 	maps.Copy(v.Totals, b.Totals)
 	if b.Cancelled {
-		v.ByStatus[saga.Cancelled] = b.Count - b.Faulty - b.GoodReleased
+		v.ByStatus[saga.Cancelled] = b.Count - b.Faulty - b.Duplicates - b.GoodReleased
 	}
 	unheard := b.Count - v.ByStatus[saga.Rejected] - v.ByStatus[saga.Cancelled]
 	for i, n := range counts {

@@ -43,16 +43,14 @@ type Options struct {
 	MaxProblems int // how many problems of single payments are listed
 	// Size is the file's length if known, so that too large a file is refused unread.
 	Size int64
-	// Check, if set, may find more faults in a payment before it is counted.
-	Check func(*Payment) error
 }
 
 // Read recognises the format by content and calls each, which may be nil, for
-// every transaction in order, faulty or not.
+// every transaction in order, faulty or not. It may add faults of its own.
 //
 // Whatever is wrong with the file is in the Summary. The error is that of r or
 // of each, and then the Summary is empty.
-func Read(r io.Reader, opts Options, each func(Payment) error) (Summary, error) {
+func Read(r io.Reader, opts Options, each func(*Payment) error) (Summary, error) {
 	opts.MaxBytes = cmp.Or(opts.MaxBytes, DefaultMaxBytes)
 	opts.MaxPayments = cmp.Or(opts.MaxPayments, DefaultMaxPayments)
 	opts.MaxProblems = cmp.Or(opts.MaxProblems, DefaultMaxProblems)

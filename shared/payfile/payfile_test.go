@@ -21,8 +21,8 @@ const (
 func read(t *testing.T, file string) (Summary, []Payment) {
 	t.Helper()
 	var payments []Payment
-	summary, err := Read(strings.NewReader(file), Options{}, func(p Payment) error {
-		payments = append(payments, p)
+	summary, err := Read(strings.NewReader(file), Options{}, func(p *Payment) error {
+		payments = append(payments, *p)
 		return nil
 	})
 	if err != nil {
@@ -115,7 +115,7 @@ func TestFailuresOutsideTheFileAreErrors(t *testing.T) {
 				t.Errorf("%.20q: a failed read gave %v", file, err)
 			}
 		}
-		if _, err := Read(strings.NewReader(file), Options{}, func(Payment) error { return io.EOF }); !errors.Is(err, io.EOF) {
+		if _, err := Read(strings.NewReader(file), Options{}, func(*Payment) error { return io.EOF }); !errors.Is(err, io.EOF) {
 			t.Errorf("%.20q: a failed callback gave %v", file, err)
 		}
 	}
@@ -136,7 +136,7 @@ func TestMemoryStaysFlat(t *testing.T) {
 	// The extra element keeps transactions from lining up with allocation blocks.
 	one := strings.Replace(transaction("E-1", "1", "Ada Quill", ibanA), "<Amt>", "<Purp/><Amt>", 1)
 	var heap []uint64
-	_, err := Read(strings.NewReader(pain001(count, fmt.Sprint(count), strings.Repeat(one, count))), Options{}, func(p Payment) error {
+	_, err := Read(strings.NewReader(pain001(count, fmt.Sprint(count), strings.Repeat(one, count))), Options{}, func(p *Payment) error {
 		if p.Index == 100 || p.Index == count-100 {
 			var stats runtime.MemStats
 			runtime.GC()

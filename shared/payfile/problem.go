@@ -15,6 +15,7 @@ const (
 	CodeAmount        = "AM12"
 	CodeCurrency      = "AM11"
 	CodeOtherCurrency = "AM03" // not the paying account's
+	CodeDuplicate     = "AM05" // an earlier batch has the payment
 	CodeDebtorAccount = "AC02"
 	CodePayeeAccount  = "AC03"
 	CodePayeeBank     = "RC01"

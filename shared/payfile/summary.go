@@ -53,14 +53,14 @@ func (s Summary) Refusal(skipFaulty bool) string {
 // tally builds the Summary as the formats' readers report to it.
 type tally struct {
 	opts         Options
-	each         func(Payment) error
+	each         func(*Payment) error
 	eachFailed   bool
 	summary      Summary
 	fileProblems []Problem
 	digest       digest
 }
 
-func newTally(opts Options, each func(Payment) error) *tally {
+func newTally(opts Options, each func(*Payment) error) *tally {
 	return &tally{opts: opts, each: each, summary: Summary{Totals: map[string]int64{}}}
 }
 
@@ -77,8 +77,8 @@ func (t *tally) add(p *Payment) error {
 	}
 	p.Index = s.Count
 	s.Count++
-	if t.opts.Check != nil {
-		if err := t.opts.Check(p); err != nil {
+	if t.each != nil {
+		if err := t.each(p); err != nil {
 			t.eachFailed = true
 			return err
 		}
@@ -93,12 +93,7 @@ func (t *tally) add(p *Payment) error {
 		s.ShortenedReferences++
 	}
 	t.digest.add(p)
-	if t.each == nil {
-		return nil
-	}
-	err := t.each(*p)
-	t.eachFailed = err != nil
-	return err
+	return nil
 }
 
 // refuse records a fault of the whole file.

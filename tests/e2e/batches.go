@@ -119,9 +119,17 @@ var _ = add("a file with a faulty payment pays nothing unless the sender says so
 	}
 	_, err = s.SendBatch(key, options, CSV(1))
 	s.Refused(err, http.StatusUnprocessableEntity, "Idempotency-Key")
-	_, err = s.SendBatch(Unique("key"), options, strings.ReplaceAll(file, "\n", "\r\n"))
-	s.Refused(err, http.StatusConflict, sent.ID)
-	s.Balance(account, 850, 0)
+	_, err = s.SendBatch(key, options+"&allow_duplicate=true", file)
+	s.Refused(err, http.StatusUnprocessableEntity, "Idempotency-Key")
+
+	// Only the first payment was paid. The last was rejected, and so is tried again.
+	corrected := strings.NewReplacer(`"1,000"`, "1.00", "USD", "EUR").Replace(file)
+	_, err = s.SendBatch(Unique("key"), options, corrected)
+	s.Refused(err, http.StatusConflict, sent.ID, "1 of 4", "line 2", "skip_duplicates", "allow_duplicate")
+	rest := s.Batch(options+"&skip_duplicates=true", corrected)
+	s.BatchEnds(rest, Counts{saga.Settled: 2, saga.Rejected: 2})
+	s.report(rest, results.CSV, "line 2,rejected,AM05,repeats a payment of batch "+sent.ID, "line 5,rejected,AM04")
+	s.Balance(account, 550, 0)
 
 	listed, err := apiclient.All[batch.View](s.Context(), s.Client, "/v1/batches", url.Values{"limit": {"2"}}, 0)
 	if err != nil || !slices.ContainsFunc(listed, func(v batch.View) bool { return v.ID == sent.ID && v.Done }) {

@@ -63,19 +63,19 @@ func killInMidFile(t *testing.T, binary string, rebuild bool) {
 	if paid := gateway.Paid(t); len(paid) != payments {
 		t.Errorf("the gateway paid %d of %d", len(paid), payments)
 	}
-	_, err := s.SendBatch("again", "account="+account, e2e.CSV(payments))
-	s.Refused(err, http.StatusConflict, id)
+	_, err := s.SendBatch("again", "account="+account, e2e.CSV(payments+1))
+	s.Refused(err, http.StatusConflict, id, "700 of 701")
 }
 
-func TestOneOfManyCopiesOfAFileIsPaid(t *testing.T) {
+func TestOneOfManyOverlappingFilesIsPaid(t *testing.T) {
 	t.Parallel()
 	s := harness.Start(t, harness.Options(t)).Session(t, "acme")
 	account, other := s.Account(10_000), s.Account(10_000)
 	accepted := make(chan string, 8)
 	var senders sync.WaitGroup
-	for range cap(accepted) {
+	for n := range cap(accepted) {
 		senders.Go(func() {
-			view, err := s.SendBatch(e2e.Unique("key"), "account="+account, e2e.CSV(3))
+			view, err := s.SendBatch(e2e.Unique("key"), "account="+account, e2e.CSV(2)+fmt.Sprintf("Example Late,%s,1.00,EUR,%d\n", e2e.NewIBAN(), n))
 			if problem, _ := errors.AsType[*apiclient.Problem](err); err == nil {
 				accepted <- view.ID
 			} else if problem == nil || problem.Status != http.StatusConflict {
@@ -84,7 +84,7 @@ func TestOneOfManyCopiesOfAFileIsPaid(t *testing.T) {
 		})
 	}
 	if senders.Wait(); len(accepted) != 1 {
-		t.Fatalf("%d copies were accepted", len(accepted))
+		t.Fatalf("%d files were accepted", len(accepted))
 	}
 	for _, id := range []string{<-accepted, s.Batch("allow_duplicate=true&account="+account, e2e.CSV(3)), s.Batch("account="+other, e2e.CSV(3))} {
 		s.BatchEnds(id, e2e.Counts{saga.Settled: 3})
@@ -114,7 +114,7 @@ func TestASingleTransferOvertakesBatches(t *testing.T) {
 	s := server.Session(t, "acme")
 	account := s.Account(1_000_000)
 	first := s.Batch("account="+account, e2e.CSV(1000))
-	second := s.Batch("account="+account, e2e.CSV(999))
+	second := s.Batch("allow_duplicate=true&account="+account, e2e.CSV(1000))
 	s.AwaitBatch(first, "the batch reaches the gateway", atTheGateway)
 	single, err := s.Send(t.Context(), e2e.Request(account, 7))
 	s.Must(err)
@@ -217,6 +217,10 @@ func fileCommands(t *testing.T, binary string) {
 	sluice(true, `"number":3`, "--json", "batch", "results", id)
 	sluice(true, "2 settled", "batch", "cancel", id)
 	sluice(true, id, "batch", "list")
+	s.Must(os.WriteFile(file, []byte(e2e.CSV(3)), 0o600))
+	sluice(false, "only the other 1, add --skip-duplicates", "batch", "send", file, "--account", account)
+	sluice(true, "3: 2 rejected, 1 settled", "batch", "send", file, "--account", account, "--skip-duplicates")
+	s.Balance(account, 700, 0)
 }
 
 func TestAFilesScheduledPaymentsWaitWhileTheGatewayHasAQueue(t *testing.T) {

@@ -74,7 +74,7 @@ func TestTheWorkerChecksAnUpload(t *testing.T) {
 	if again, err := send("a", e2e.CSV(2)); err != nil || again.ID != sent.ID || !again.Done {
 		t.Errorf("the same request gave %+v, %v", again, err)
 	}
-	refused("b", e2e.CSV(2), sent.ID)
+	refused("b", e2e.CSV(3), sent.ID)
 	s.Eventually("the uploads are deleted", func() bool {
 		left, err := files.List(t.Context(), inbound.Prefix, "", 10)
 		return err == nil && len(left) == 0

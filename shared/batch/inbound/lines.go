@@ -154,7 +154,7 @@ func (c *checker) details(p *payfile.Payment) payment.Details {
 		Payee:     payment.Payee{Name: p.Name, IBAN: p.IBAN, BankCode: p.BankCode, AccountNumber: p.AccountNumber, Country: p.Country},
 		Initiator: c.Options.Initiator, Reference: p.Reference,
 	}
-	for _, field := range [...][2]string{{"end_to_end_id", p.EndToEndID}, {"remittance", p.Remittance}, {"account_type", p.AccountType}} {
+	for _, field := range [...][2]string{{"end_to_end_id", p.EndToEndID}, {batch.Remittance, p.Remittance}, {"account_type", p.AccountType}} {
 		if field[1] == "" {
 			continue
 		} else if d.Metadata == nil {

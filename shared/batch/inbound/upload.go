@@ -20,8 +20,8 @@ const (
 	MaxUploadBytes = 1 << 30
 	// UploadWithin is how long an upload's address works.
 	UploadWithin = time.Hour
-	// storedProblems keeps a refused upload's record small.
-	storedProblems = 100
+	// listedProblems keeps a refused upload's record small, and a list of repeated payments readable.
+	listedProblems = 100
 )
 
 // MaxDirectBytes is the most that the platform takes as the body of a request.
@@ -56,19 +56,17 @@ func (in *Intake) Expect(ctx context.Context, uploadID, fileSum string) (b *batc
 	b = in.newBatch()
 	name := uploadName(b.Tenant, uploadID)
 	b.Upload = &batch.Upload{Name: name, Initiator: key.Seal(b.ID, in.Options.Initiator)}
-	if b.Request, err = in.requestTag(ctx, fileSum); err != nil {
+	b.Request = in.requestTag(key, fileSum)
+	if holder, _, err := in.keyHolder(ctx); err != nil {
 		return nil, false, err
-	}
-	if earlier, _, err := in.earlier(ctx); err != nil {
-		return nil, false, err
-	} else if earlier == nil {
+	} else if holder == nil {
 		if found, err := in.Files.List(ctx, name, "", 1); err != nil {
 			return nil, false, err
 		} else if len(found) == 0 {
 			return nil, false, errNoUpload
 		}
 	}
-	if b, replayed, err = in.create(ctx, b, 0); err == nil && (b.Upload == nil || b.Upload.Name != name) {
+	if b, replayed, err = in.create(ctx, b, noClaim); err == nil && (b.Upload == nil || b.Upload.Name != name) {
 		err = in.Files.Delete(ctx, name)
 	}
 	return b, replayed, err
@@ -109,11 +107,12 @@ func (in *Intake) acceptUpload(ctx context.Context, b *batch.Batch) error {
 		return err
 	}
 	defer file.Close()
-	content, err := in.check(ctx, b, file, MaxUploadBytes)
-	if err != nil {
+	d := in.newDraft(b)
+	defer d.discard(context.WithoutCancel(ctx))
+	if err := d.read(ctx, file, MaxUploadBytes); err != nil {
 		return err
 	}
-	return in.conclude(ctx, *b, func() ([]port.Write, error) { return in.claim(ctx, content) })
+	return in.conclude(ctx, b, d.claim)
 }
 
 func (in *Intake) refuseUpload(ctx context.Context, b *batch.Batch, r batch.Refusal) error {
@@ -121,25 +120,25 @@ func (in *Intake) refuseUpload(ctx context.Context, b *batch.Batch, r batch.Refu
 	if err != nil {
 		return err
 	}
-	listed := min(len(r.Problems), storedProblems)
+	listed := min(len(r.Problems), listedProblems)
 	r.Problems, r.MoreProblems = r.Problems[:listed], r.MoreProblems+len(r.Problems)-listed
 	b.Refusal = key.Seal(b.RefusalLabel(), &r)
-	return in.conclude(ctx, *b, func() ([]port.Write, error) { return nil, nil })
+	return in.conclude(ctx, b, noClaim)
 }
 
 // conclude stores the outcome of a check, unless another worker has, and keeps a cancellation made meanwhile.
-func (in *Intake) conclude(ctx context.Context, b batch.Batch, with func() ([]port.Write, error)) error {
+func (in *Intake) conclude(ctx context.Context, b *batch.Batch, with claim) error {
 	upload := b.Upload.Name
 	return in.Retry(ctx, func() error {
 		current, item, err := batch.Load(ctx, in.Store, b.Tenant, b.ID)
 		if err != nil || current.Upload == nil || current.Upload.Name != upload {
 			return err
 		}
-		writes, err := with()
+		writes, err := with(ctx)
 		if err != nil {
 			return err
 		}
 		b.Upload, b.Cancelled, b.CancelledBy = nil, current.Cancelled, current.CancelledBy
-		return batch.Save(ctx, in.Store, &b, item, writes...)
+		return batch.Save(ctx, in.Store, b, item, writes...)
 	})
 }

@@ -18,7 +18,7 @@ type Result struct {
 	Where    string          `json:"where" doc:"Its line, and its EndToEndId if it has one."`
 	Status   saga.Status     `json:"status" enum:"scheduled,pending,review,submitted,stalled,settled,rejected,cancelled,blocked,returned"`
 	Reason   *payment.Reason `json:"reason,omitempty"`
-	Transfer string          `json:"transfer,omitempty" doc:"Absent if the payment is faulty, waits its turn, or was cancelled before it."`
+	Transfer string          `json:"transfer,omitempty" doc:"Absent if the payment was left out, waits its turn, or was cancelled before it."`
 
 	Account   string        `json:"account,omitempty"`
 	Amount    int64         `json:"amount"`
