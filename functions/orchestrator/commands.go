@@ -56,7 +56,7 @@ func (c *commands) add(ctx context.Context, t *saga.Transfer, snapshot []byte) {
 	}
 }
 
-// route picks a command's FIFO group, and how many commands may share its message.
+// route picks a command's FIFO group, and how many commands may share its message. With no group, each message gets its own.
 func route(settings *tenant.Settings, function string, t *saga.Transfer) (group string, most int) {
 	numbered := func(prefix, id string, groups int) string {
 		return t.Tenant + prefix + strconv.Itoa(int(store.Hash(id))%groups)
@@ -65,6 +65,8 @@ func route(settings *tenant.Settings, function string, t *saga.Transfer) (group 
 	switch outside := settings.Outside(function) != nil; {
 	case outside && pooled: // the pool's mapping does not cap one tenant, so its groups do
 		return numbered("/c", t.ID, settings.Groups(function)), 1
+	case outside && settings.CallsPerMessage(function) > 1:
+		return "", settings.CallsPerMessage(function)
 	case outside: // a slow call must hold up no other
 		return t.ID, 1
 	case t.Batch != "":

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -32,12 +33,12 @@ func (c *commands) send(ctx context.Context) {
 		body := event.Encode(pack.To.tenant, pack.Frames...)
 		// The body holds each transfer's id and round, so only a true repeat is dropped.
 		sum := sha256.Sum256(body)
-		out := &trusted
+		id, out := hex.EncodeToString(sum[:16]), &trusted
 		if until, failed := c.suspects.Load(pack.To.tenant); failed && c.Clock.Now().Before(until.(time.Time)) {
 			out = &suspect
 		}
 		out.tenants = append(out.tenants, pack.To.tenant)
-		out.messages = append(out.messages, port.Message{Queue: pack.To.queue, Group: pack.To.group, DedupID: hex.EncodeToString(sum[:16]), Body: body})
+		out.messages = append(out.messages, port.Message{Queue: pack.To.queue, Group: cmp.Or(pack.To.group, id), DedupID: id, Body: body})
 	}
 	for _, tenant := range c.try(ctx, trusted) {
 		c.suspects.Store(tenant, c.Clock.Now().Add(suspectFor))

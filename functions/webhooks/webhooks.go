@@ -67,16 +67,22 @@ func (c *courier) deliver(ctx context.Context, settings *tenant.Settings, delive
 	if !c.OneProcess {
 		lanes = settings.CallsPerInvocation(topology.Webhooks)
 	}
+	laneOf := make(map[string]int, len(deliveries)) // dealt in turn, so that no lane is long while another is empty
+	for _, d := range deliveries {
+		if _, dealt := laneOf[d.Event.Transfer]; !dealt {
+			laneOf[d.Event.Transfer] = len(laneOf) % lanes
+		}
+	}
 	writes := make([]port.Tx, len(deliveries))
 	run := func(lane int) {
 		for i, d := range deliveries {
-			if int(store.Hash(d.Event.Transfer)>>8)%lanes == lane {
+			if laneOf[d.Event.Transfer] == lane {
 				writes[i] = c.try(ctx, settings.ID, targets[d.Endpoint], d)
 			}
 		}
 	}
 	var others sync.WaitGroup
-	for lane := 1; lane < lanes; lane++ {
+	for lane := 1; lane < min(lanes, len(laneOf)); lane++ {
 		others.Go(func() { run(lane) })
 	}
 	run(0)

@@ -30,8 +30,10 @@ const (
 
 	// callOverhead is how long a call's place is taken besides the call: delivery, and the writes around it.
 	callOverhead = 300 * time.Millisecond
+	// slowestCall is how many times the usual call the slowest of a batch takes. It keeps the whole batch's places.
+	slowestCall = 2.5
 	// callHeadroom allows for batches that are not full.
-	callHeadroom = 2
+	callHeadroom = 1.5
 )
 
 // Size is what a provisioned stream and table are given.
@@ -112,12 +114,16 @@ func Arrange(tenants []Tenant, shards int, latency time.Duration) []Layout {
 		layouts[i].Concurrency = map[string]int{"default": steps}
 		for _, f := range topology.With(topology.OnQueue) {
 			if t.MakesCalls(f.Name) {
-				calls := roundUp(callHeadroom * t.Rate * (latency + callOverhead).Seconds())
-				layouts[i].Concurrency[f.Name] = min(tenant.MaxCalls, max(steps, calls))
+				layouts[i].Concurrency[f.Name] = min(tenant.MaxCalls, max(steps, callsFor(t.Rate, latency)))
 			}
 		}
 	}
 	return layouts
+}
+
+// callsFor is the cap on calls at once that a rate needs.
+func callsFor(rate float64, latency time.Duration) int {
+	return roundUp(callHeadroom * rate * (slowestCall*latency.Seconds() + callOverhead.Seconds()))
 }
 
 // fullestShard returns that shard's transfers a second, and the tenant with the widest lane on it.

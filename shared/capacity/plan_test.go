@@ -76,6 +76,21 @@ func TestAPlanFitsItsShardsAndNamesTheFirstQuota(t *testing.T) {
 	}
 }
 
+func TestOneTenantPassesFiveThousandASecondUnlessItsGatewayTakesSeconds(t *testing.T) {
+	for latency, want := range map[time.Duration][]string{time.Second: nil, 5 * time.Second: {"Calls at once to one tenant's system"}} {
+		plan := planned(t, Request{Tenants: Invent(5500, 1), Latency: latency})
+		var ceilings []string
+		for _, q := range plan.Quotas {
+			if q.Share() > 1 && strings.Contains(q.Remedy, "divide") {
+				ceilings = append(ceilings, q.Name)
+			}
+		}
+		if !slices.Equal(ceilings, want) {
+			t.Errorf("at %s a call the plan meets %v, want %v", latency, ceilings, want)
+		}
+	}
+}
+
 func TestAPoolsQueuesAreCountedOnce(t *testing.T) {
 	pooled := func(count int) *Plan {
 		tenants := Invent(0, count)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"sluice/shared/store"
+	"sluice/shared/tenant"
 )
 
 // Quota is a limit at its default, and how much of it a plan needs.
@@ -53,6 +54,7 @@ func (r *Request) quotas(plan *Plan, load Figures) []Quota {
 		{"Kinesis shards", float64(plan.Size.Shards), 500, raise},
 		{"Transfers a second on the fullest shard", fullest, ShardRate(), "use an on-demand stream, which splits a full shard"},
 		{"Transfers a second of one tenant", busiest, store.Shards * partitionWrites / Stored().Steady.Usage[IndexWriteUnits], "divide the tenant"},
+		{"Calls at once to one tenant's system", float64(callsFor(busiest, r.Latency)), tenant.MaxCalls, "make the system answer sooner, or divide the tenant"},
 	}
 	if r.DAX {
 		quotas = append(quotas, Quota{"Load of the largest DAX node", daxUnits(load.CacheReads), daxNodes[len(daxNodes)-1].units, "divide the stage"})

@@ -16,8 +16,8 @@ const (
 	MaxLanes = 256
 	// MaxInvocations is the highest cap that a Lambda mapping accepts.
 	MaxInvocations = 1000
-	// MaxCalls is the highest cap of a function that makes calls: that many invocations, with ten each.
-	MaxCalls = 10 * MaxInvocations
+	// MaxCalls is the highest cap of a function that makes calls: that many invocations, with fifty each.
+	MaxCalls = 50 * MaxInvocations
 )
 
 // DefaultThrottle is the usage plan of a dedicated tenant whose file names none.
@@ -98,8 +98,16 @@ func (s *Settings) Invocations(function string) int {
 	if !s.MakesCalls(function) {
 		return limit
 	}
-	batch := topology.Named(function).Batch
-	return min(limit, max(minInvocations, (limit+batch-1)/batch))
+	// Rounding down leaves each a share that takes a full batch at once.
+	return min(limit, max(minInvocations, limit/(topology.Named(function).Batch*s.CallsPerMessage(function))))
+}
+
+// CallsPerMessage is one, unless the cap is more than a mapping's invocations can hold with a call in each message.
+func (s *Settings) CallsPerMessage(function string) int {
+	if _, pooled := s.Pool(); pooled {
+		return 1
+	}
+	return 1 + (s.Cap(function)-1)/(MaxInvocations*topology.Named(function).Batch)
 }
 
 // poolShare is the part of a pool's invocations that one tenant's slow calls can occupy: a quarter.

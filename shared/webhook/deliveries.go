@@ -78,13 +78,21 @@ func (d *Delivery) Forget(tenant string) port.Tx {
 	return port.Tx{{Item: port.Item{Key: DeliveryKey(tenant, d.ID())}, Expect: port.AnyVersion, Delete: true}}
 }
 
+// route picks a delivery's FIFO group, and how many may share its message. With no group, each message gets its own.
+func route(settings *tenant.Settings, d *Delivery) (group string, most int) {
+	if calls := settings.CallsPerMessage(topology.Webhooks); calls > 1 { // so many groups would never fill a message
+		return "", calls
+	}
+	return fmt.Sprint(settings.ID, "/", int(store.Hash(d.Event.Transfer))%settings.Groups(topology.Webhooks)), perMessage
+}
+
 // Enqueue puts deliveries on the tenant's own queue. Any that it will not take are stored for the sweeper,
 // so one tenant's missing queue holds up nobody.
 func Enqueue(ctx context.Context, s *store.Store, settings *tenant.Settings, deliveries []Delivery) error {
-	var packer event.Packer[int]
+	var packer event.Packer[string]
 	for i := range deliveries {
-		group := int(store.Hash(deliveries[i].Event.Transfer)) % settings.Groups(topology.Webhooks)
-		packer.Add(group, event.NewFrame(event.KindDelivery, &deliveries[i]), perMessage)
+		group, most := route(settings, &deliveries[i])
+		packer.Add(group, event.NewFrame(event.KindDelivery, &deliveries[i]), most)
 	}
 	if len(packer.Packs) == 0 {
 		return nil
@@ -92,9 +100,10 @@ func Enqueue(ctx context.Context, s *store.Store, settings *tenant.Settings, del
 	messages := make([]port.Message, len(packer.Packs))
 	for i, pack := range packer.Packs {
 		body := event.Encode(settings.ID, pack.Frames...)
+		id := fmt.Sprintf("%x", sha256.Sum256(body))
 		messages[i] = port.Message{
 			Queue: port.Queue{Owner: settings.QueueOwner(), Function: topology.Webhooks},
-			Group: fmt.Sprint(settings.ID, "/", pack.To), DedupID: fmt.Sprintf("%x", sha256.Sum256(body)), Body: body,
+			Group: cmp.Or(pack.To, id), DedupID: id, Body: body,
 		}
 	}
 	var unsent []port.Tx

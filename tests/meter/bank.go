@@ -18,6 +18,7 @@ import (
 	"sluice/shared/screening"
 	"sluice/shared/store"
 	"sluice/shared/tenant"
+	"sluice/shared/topology"
 	"sluice/shared/watchlist"
 	"sluice/shared/webhook"
 	"sluice/tests/sim/memory"
@@ -40,7 +41,7 @@ type bank struct {
 func newBank(layout capacity.Layout) (*bank, error) {
 	b := &bank{Settings: &tenant.Settings{
 		ID: layout.Tenant, Mode: tenant.Live, Lanes: layout.Lanes, Concurrency: layout.Concurrency,
-		Gateway: &tenant.Gateway{Endpoint: tenant.Endpoint{URL: "https://" + gatewayHost}},
+		Gateway: &tenant.Gateway{Endpoint: tenant.Endpoint{URL: "https://" + hostOf(topology.Gateway, layout.Tenant)}},
 		Limits:  []tenant.Limit{{Currency: currency, PerTransfer: new(int64(1e8)), Daily: new(int64(1e11)), Monthly: new(int64(1e12))}},
 	}}
 	return b, b.Complete()
@@ -65,7 +66,7 @@ func (b *bank) open(ctx context.Context, s *store.Store, random *rand.Rand, tran
 	if b.key, _, err = access.Issue(ctx, s, b.Settings, access.Key{Holder: "core-banking", Person: "core-banking", Roles: []access.Role{access.Payments}}); err != nil {
 		return err
 	}
-	if _, _, err := webhook.Add(ctx, s, b.Settings, "https://hooks.example/sluice", nil); err != nil {
+	if _, _, err := webhook.Add(ctx, s, b.Settings, "https://"+hostOf(topology.Webhooks, b.ID), nil); err != nil {
 		return err
 	}
 	opened, habits := map[string]bool{}, aDayOfPayments(random)

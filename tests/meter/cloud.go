@@ -41,11 +41,13 @@ type cloud struct {
 	queues     map[string]*fifo
 	objects    memory.Blobs
 	parameters map[string]string
+	tenantCall latency
 	running    sync.WaitGroup
 
 	mu         sync.Mutex
 	idle       map[string][]*process
 	authorized map[string]time.Time // by key
+	freeCalls  map[string]int       // by host: what the tenant's cap has left
 	paid       map[string]int       // by transfer
 	notified   int
 	mostLag    time.Duration
@@ -54,10 +56,10 @@ type cloud struct {
 	faults     []error
 }
 
-func newCloud() *cloud {
+func newCloud(tenantCall latency) *cloud {
 	return &cloud{
 		tally: newTally(), tables: map[string]*table{stage.StateTable(): newTable(map[port.Key]time.Time{}), stage.KeyTable(): newTable(nil)},
-		queues: map[string]*fifo{}, parameters: map[string]string{},
+		queues: map[string]*fifo{}, parameters: map[string]string{}, tenantCall: tenantCall, freeCalls: map[string]int{},
 		idle: map[string][]*process{}, authorized: map[string]time.Time{}, paid: map[string]int{},
 	}
 }
@@ -72,6 +74,7 @@ func (c *cloud) deploy(ctx context.Context, shards int, tenants []*tenant.Settin
 			return err
 		}
 		for _, f := range topology.With(topology.OnQueue) {
+			c.freeCalls[hostOf(f.Name, t.ID)] = t.Cap(f.Name)
 			name := stage.Queue(port.Queue{Owner: t.QueueOwner(), Function: f.Name})
 			q := &fifo{name: name, changed: make(chan struct{}, 1), inFlight: map[string]bool{}, seen: map[string]bool{}}
 			c.queues[name] = q

@@ -23,8 +23,6 @@ const (
 	// Assumed bytes around a body: headers, TLS and TCP.
 	signedCallOverhead = 2000 // a call to AWS with its session token, and the reply
 	httpOverhead       = 400  // each way
-
-	gatewayHost = "gateway.example"
 )
 
 // request is a call through the firewall and API Gateway.
@@ -68,15 +66,33 @@ func (p *process) throughEndpoint(bytes int) {
 	}
 }
 
+// hostOf names the tenant's system that a function calls.
+func hostOf(function, tenantID string) string { return function + "." + tenantID + ".example" }
+
+// takePlace counts a call against its tenant's cap, until leave is called.
+func (c *cloud) takePlace(host string) (leave func()) {
+	add := func(n int) (free int) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.freeCalls[host] += n
+		return c.freeCalls[host]
+	}
+	if add(-1) < 0 {
+		c.fault(fmt.Errorf("%s got more calls at once than its tenant's concurrency", host))
+	}
+	return func() { add(1) }
+}
+
 // RoundTrip is every tenant's gateway, which settles at once under a reference of its own, and webhook endpoint.
 func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 	p.compute(cpuPerCall)
-	tenantCall.wait()
+	defer p.takePlace(r.URL.Host)()
+	p.tenantCall.wait()
 	sent, err := io.Copy(io.Discard, r.Body)
 	reply := httptest.NewRecorder()
 	p.mu.Lock()
-	if id := r.Header.Get("Idempotency-Key"); r.URL.Host == gatewayHost {
-		p.paid[id]++
+	if p.Name == topology.Gateway {
+		p.paid[r.Header.Get("Idempotency-Key")]++
 		fmt.Fprintf(reply, `{"status":"settled","reference":"GW%016d"}`, len(p.paid))
 	} else {
 		p.notified++

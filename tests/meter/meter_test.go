@@ -36,6 +36,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	debug.SetGCPercent(200)
+	debug.SetMemoryLimit(6 << 30) // the largest scenario holds thousands of processes
 	runtime.GOMAXPROCS(1) // on virtual time, a second thread mostly spins
 	m.Run()
 }
@@ -53,7 +54,8 @@ func play(t *testing.T, sc Scenario) (result Result) {
 	t.Logf("%d hops; to settled, p50 %s and p99 %s; stream lag %s", result.Hops, result.P50, result.P99, result.Lag)
 	report(t, result.Reading, sc.Rate)
 	// A step that fell behind would show in the latency.
-	if result.Hops < 6 || result.Hops > 7 || max(result.P99, result.Lag) > 6*time.Second {
+	slowestCall := time.Duration(sc.Slowness*tenantCall.p99) * time.Millisecond
+	if result.Hops < 6 || result.Hops > 7 || max(result.P99-slowestCall, result.Lag) > 6*time.Second {
 		t.Errorf("%d hops, a p99 of %s and a lag of %s", result.Hops, result.P99, result.Lag)
 	}
 	for limit, share := range result.Fullest {
@@ -164,5 +166,18 @@ func TestLoadsThatMustMeetNoCeiling(t *testing.T) {
 	}
 	for name, sc := range scenarios {
 		t.Run(name, func(t *testing.T) { play(t, sc) })
+	}
+}
+
+// A mapping runs 1,000 invocations of ten messages, so at a second a call the messages must carry several calls each.
+func TestATenantWithSlowSystemsKeepsUp(t *testing.T) {
+	sc := Scenario{Rate: 200, Tenants: 1, Accounts: 1000, Duration: 16 * time.Second, Slowness: 10}
+	if *large {
+		sc.Rate, sc.Accounts, sc.Duration = 5500, 10_000, 4*time.Second
+	}
+	result := play(t, sc)
+	t.Logf("%.0f paid and %.0f notified a second", result.Paid, result.Notified)
+	if min(result.Paid, result.Notified) < 0.92*sc.Rate {
+		t.Errorf("that is short of %.0f", sc.Rate)
 	}
 }

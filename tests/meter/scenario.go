@@ -26,10 +26,12 @@ type Scenario struct {
 	Rate     float64 // transfers a second, arriving at random
 	Tenants  int
 	Accounts int // of each tenant
-	// FileLines, if set, has the transfers sent in files of this many. A payroll is paid from one account.
-	Payroll   bool
+	Duration time.Duration
+	// Slowness multiplies the time that tenants' gateways and webhook endpoints take. Zero means one.
+	Slowness float64
+	// FileLines, if set, has the transfers sent in files of this many. With Payroll, each file is paid from one account.
 	FileLines int
-	Duration  time.Duration
+	Payroll   bool
 	// Polls is how many transfers are asked for afterwards, once each.
 	Polls int
 	// ThenIdle adds a minute with nothing to do.
@@ -51,6 +53,8 @@ type Result struct {
 	// Lag is the longest that a consumer of the stream took over a record, past its window.
 	Lag      time.Duration
 	P50, P99 time.Duration
+	// Paid and Notified are the calls a second that gateways and webhook endpoints answered, in the run's last quarter.
+	Paid, Notified float64
 }
 
 // settingsLife is how long a process keeps them, on average.
@@ -62,7 +66,8 @@ const drainWithin = 25 * time.Second
 // Run plays the scenario. It fails unless every transfer is paid once and its outcome delivered.
 func (sc Scenario) Run(ctx context.Context) (result Result, err error) {
 	ctx, stop := context.WithCancel(ctx)
-	c := newCloud()
+	slowness := max(1, sc.Slowness)
+	c := newCloud(latency{slowness * tenantCall.p50, slowness * tenantCall.p99})
 	defer c.running.Wait()
 	defer stop()
 	banks, err := sc.prepare(ctx, c)
@@ -74,6 +79,7 @@ func (sc Scenario) Run(ctx context.Context) (result Result, err error) {
 	for i, b := range banks {
 		sending.Go(func() { sc.send(c, b, i) })
 	}
+	sending.Go(func() { result.Paid, result.Notified = c.callRates(sc.Duration) })
 	sending.Wait()
 	transfers := len(banks) * len(banks[0].requests)
 	if err := c.drain(transfers); err != nil {
@@ -106,7 +112,7 @@ func (sc Scenario) Run(ctx context.Context) (result Result, err error) {
 
 func (sc Scenario) prepare(ctx context.Context, c *cloud) (banks []*bank, err error) {
 	shards := capacity.SizeFor(sc.Rate).Shards
-	layouts := capacity.Arrange(capacity.Invent(sc.Rate, sc.Tenants), shards, time.Duration(tenantCall.p50)*time.Millisecond)
+	layouts := capacity.Arrange(capacity.Invent(sc.Rate, sc.Tenants), shards, time.Duration(c.tenantCall.p50)*time.Millisecond)
 	var tenants []*tenant.Settings
 	for _, layout := range layouts {
 		b, err := newBank(layout)
@@ -166,6 +172,20 @@ func csvOf(lines []payment.Request) []byte {
 			r.Account, r.Payee.Name, r.Payee.BankCode, r.Payee.AccountNumber, r.Amount/100, r.Amount%100, r.Currency, r.Reference)
 	}
 	return file.Bytes()
+}
+
+// callRates waits out a run, and counts the calls answered in its last quarter.
+func (c *cloud) callRates(run time.Duration) (paid, notified float64) {
+	after := func(d time.Duration) (paid, notified float64) {
+		time.Sleep(d)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return float64(len(c.paid)), float64(c.notified)
+	}
+	quarter := run / 4
+	paidBefore, notifiedBefore := after(run - quarter)
+	paid, notified = after(quarter)
+	return (paid - paidBefore) / quarter.Seconds(), (notified - notifiedBefore) / quarter.Seconds()
 }
 
 // drain waits for the last webhook, and then for the read models and the archive.
