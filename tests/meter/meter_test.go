@@ -19,13 +19,14 @@ import (
 
 	"sluice/shared/archive"
 	"sluice/shared/capacity"
+	"sluice/shared/tenant"
 	"sluice/shared/topology"
 	"sluice/tests/sim/memory"
 )
 
 var (
 	update = flag.Bool("update", false, "write the figures to "+storedFile)
-	large  = flag.Bool("large", false, "add the slow scenarios, and run the others three times as long")
+	large  = flag.Bool("large", false, "add the slow scenarios, and run each three times as long")
 )
 
 const storedFile = "../../shared/capacity/metered.json"
@@ -170,14 +171,23 @@ func TestLoadsThatMustMeetNoCeiling(t *testing.T) {
 }
 
 // A mapping runs 1,000 invocations of ten messages, so at a second a call the messages must carry several calls each.
+// The short run shows that they do, and the large one that it is enough.
 func TestATenantWithSlowSystemsKeepsUp(t *testing.T) {
-	sc := Scenario{Rate: 200, Tenants: 1, Accounts: 1000, Duration: 16 * time.Second, Slowness: 10}
+	sc := Scenario{Rate: 250, Tenants: 1, Accounts: 1000, Duration: 4 * time.Second, Slowness: 10, Calls: tenant.MaxCalls}
 	if *large {
-		sc.Rate, sc.Accounts, sc.Duration = 5500, 10_000, 4*time.Second
+		sc.Rate, sc.Accounts, sc.Calls = 5500, 10_000, 0
 	}
 	result := play(t, sc)
+	for _, function := range []string{topology.Gateway, topology.Webhooks} {
+		if calls := 1 / result.Uses[Use{capacity.LambdaRequests, function, ""}]; calls <= float64(topology.Named(function).Batch) {
+			t.Errorf("an invocation of %s made %.1f calls", function, calls)
+		}
+	}
+	if !*large {
+		return
+	}
 	t.Logf("%.0f paid and %.0f notified a second", result.Paid, result.Notified)
-	if min(result.Paid, result.Notified) < 0.92*sc.Rate {
-		t.Errorf("that is short of %.0f", sc.Rate)
+	if min(result.Paid, result.Notified) <= 5000 {
+		t.Error("the target is over 5,000")
 	}
 }

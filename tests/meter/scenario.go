@@ -29,6 +29,8 @@ type Scenario struct {
 	Duration time.Duration
 	// Slowness multiplies the time that tenants' gateways and webhook endpoints take. Zero means one.
 	Slowness float64
+	// Calls, if set, caps the calls at once to each of those, in place of the planner.
+	Calls int
 	// FileLines, if set, has the transfers sent in files of this many. With Payroll, each file is paid from one account.
 	FileLines int
 	Payroll   bool
@@ -115,6 +117,9 @@ func (sc Scenario) prepare(ctx context.Context, c *cloud) (banks []*bank, err er
 	layouts := capacity.Arrange(capacity.Invent(sc.Rate, sc.Tenants), shards, time.Duration(c.tenantCall.p50)*time.Millisecond)
 	var tenants []*tenant.Settings
 	for _, layout := range layouts {
+		if sc.Calls > 0 {
+			layout.Concurrency[topology.Gateway], layout.Concurrency[topology.Webhooks] = sc.Calls, sc.Calls
+		}
 		b, err := newBank(layout)
 		if err != nil {
 			return nil, err
