@@ -43,8 +43,9 @@ func landed(t *saga.Transfer) bool {
 }
 
 const (
-	// Payments mostly land in order, so a look ends at the first group of which none has.
-	lookAtOnce = 32
+	// Payments mostly land in order, so a look ends at the first group of which none has. Most looks end at once,
+	// and each read is billed, so the groups start small and double.
+	firstGroup, largestGroup = 4, 32
 	// wholeLookEvery finds those that have overtaken a slow group.
 	wholeLookEvery = 16
 )
@@ -57,9 +58,9 @@ func (w *window) look(ctx context.Context, s *store.Store, settings *tenant.Sett
 	}
 	w.looks++
 	var flying []flight
-	rest, size := w.Flights, w.Size
+	rest, size, atOnce := w.Flights, w.Size, firstGroup
 	for moving := true; len(rest) > 0 && (moving || w.looks%wholeLookEvery == 0); {
-		group := rest[:min(lookAtOnce, len(rest))]
+		group := rest[:min(atOnce, len(rest))]
 		down, err := landings(ctx, s, settings.ID, group)
 		if err != nil {
 			return err
@@ -74,7 +75,7 @@ func (w *window) look(ctx context.Context, s *store.Store, settings *tenant.Sett
 				size--
 			}
 		}
-		rest, moving = rest[len(group):], slices.Contains(down, true)
+		rest, moving, atOnce = rest[len(group):], slices.Contains(down, true), min(2*atOnce, largestGroup)
 	}
 	w.Flights, w.Size = append(flying, rest...), min(max(size, least), most)
 	return nil

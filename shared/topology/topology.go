@@ -107,7 +107,8 @@ var Functions = []Function{
 	{Name: Entitlements, Trigger: OnQueue, Batch: queueBatch, Timeout: 30 * time.Second, MemoryMB: 256, Uses: check},
 	{Name: Limits, Trigger: OnQueue, Batch: queueBatch, Timeout: 30 * time.Second, MemoryMB: 256, Uses: check},
 	{Name: Sanctions, Trigger: OnQueue, Batch: queueBatch, Timeout: 30 * time.Second, MemoryMB: 512, Uses: check | ReadFiles},
-	{Name: Fraud, Trigger: OnQueue, Batch: queueBatch, Timeout: 30 * time.Second, MemoryMB: 256, Uses: check | WriteTable},
+	// Fraud makes a write for each account. With less of a core its verdicts trail the others', and cost a write of their own.
+	{Name: Fraud, Trigger: OnQueue, Batch: queueBatch, Timeout: 30 * time.Second, MemoryMB: 1024, Uses: check | WriteTable},
 	{Name: Balance, Trigger: OnQueue, Batch: queueBatch, Timeout: 30 * time.Second, MemoryMB: 256, Uses: check | WriteTable},
 	{Name: Gateway, Trigger: OnQueue, Batch: queueBatch, Timeout: 60 * time.Second, MemoryMB: 256, Uses: check | WriteTable},
 	{Name: Batches, Trigger: OnQueue, Batch: 1, Timeout: 10 * time.Minute, MemoryMB: 1024,
