@@ -16,11 +16,11 @@ import (
 	"sluice/shared/topology"
 )
 
-// MaxOpen keeps the list of a tenant's open batches to about 40 KB.
-const MaxOpen = 1000
+// maxOpen keeps the list of a tenant's open batches to about 40 KB.
+const maxOpen = 1000
 
 // ErrTooMany means that the sender must wait for earlier batches.
-var ErrTooMany = fmt.Errorf("%d batches are being sent already; send this one when some have finished", MaxOpen)
+var ErrTooMany = fmt.Errorf("%d batches are being sent already; send this one when some have finished", maxOpen)
 
 // Work is a batch that needs the worker.
 type Work struct {
@@ -47,7 +47,7 @@ func relist(ctx context.Context, s *store.Store, tenant, id string, open, check 
 		return nil, err
 	}
 	switch i := slices.IndexFunc(*list, func(w Work) bool { return w.ID == id }); {
-	case i < 0 && open && len(*list) >= MaxOpen:
+	case i < 0 && open && len(*list) >= maxOpen:
 		return nil, ErrTooMany
 	case i < 0 && open:
 		*list = append(*list, Work{id, check})

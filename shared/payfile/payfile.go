@@ -19,11 +19,10 @@ import (
 	"sluice/shared/sheet"
 )
 
-// The default limits. A million payments of indented pain.001 take about 1 GB.
+// A million payments of indented pain.001 take about 1 GB.
 const (
-	DefaultMaxBytes    = 2 << 30
-	DefaultMaxPayments = 2_000_000
-	DefaultMaxProblems = 1000
+	MaxBytes    = 2 << 30
+	maxPayments = 2_000_000
 )
 
 // Format is a kind of payment file.
@@ -36,11 +35,9 @@ const (
 	NACHA   Format = "nacha"
 )
 
-// Options are Read's limits. Zero means the default.
+// Options say how large a file is and may be.
 type Options struct {
-	MaxBytes    int64
-	MaxPayments int
-	MaxProblems int // how many problems of single payments are listed
+	MaxBytes int64 // zero means the package's
 	// Size is the file's length if known, so that too large a file is refused unread.
 	Size int64
 }
@@ -51,10 +48,8 @@ type Options struct {
 // Whatever is wrong with the file is in the Summary. The error is that of r or
 // of each, and then the Summary is empty.
 func Read(r io.Reader, opts Options, each func(*Payment) error) (Summary, error) {
-	opts.MaxBytes = cmp.Or(opts.MaxBytes, DefaultMaxBytes)
-	opts.MaxPayments = cmp.Or(opts.MaxPayments, DefaultMaxPayments)
-	opts.MaxProblems = cmp.Or(opts.MaxProblems, DefaultMaxProblems)
-	t := newTally(opts, each)
+	opts.MaxBytes = cmp.Or(opts.MaxBytes, MaxBytes)
+	t := &tally{each: each, summary: Summary{Totals: map[string]int64{}}}
 
 	var err error = tooLarge(opts.MaxBytes)
 	if opts.Size <= opts.MaxBytes {

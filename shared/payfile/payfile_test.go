@@ -51,7 +51,7 @@ func checkEdits(t *testing.T, clean string, wholeFile bool, edits []edit) {
 	cleanSummary, _ := read(t, clean)
 	for _, e := range edits {
 		s, _ := read(t, strings.Replace(clean, e.old, e.new, 1))
-		if len(s.Problems) == 0 || s.Problems[0].Code != e.code || !strings.Contains(s.Problems[0].String(), e.text) || s.Broken() != wholeFile {
+		if len(s.Problems) == 0 || s.Problems[0].Code != e.code || !strings.Contains(s.Problems[0].String(), e.text) || s.broken() != wholeFile {
 			t.Errorf("%.40q to %.60q: %v; want %s %q", e.old, e.new, s.Problems, e.code, e.text)
 		}
 		if s.Refusal(false) == "" || wholeFile && s.Refusal(true) == "" || !wholeFile && s.Count != cleanSummary.Count {
@@ -89,21 +89,20 @@ func TestGoodPaymentsGoAheadOnlyOnRequest(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	file := csvHeader + strings.Repeat("Cy,DE00,5,EUR,\n", 500)
-	for want, opts := range map[string]Options{
-		"larger than 5000 bytes": {MaxBytes: 5000},
-		"more than 499 payments": {MaxPayments: 499},
-	} {
-		if s, err := Read(strings.NewReader(file), opts, nil); err != nil || !strings.Contains(s.Refusal(true), want) {
-			t.Errorf("%q, %v; want %q", s.Refusal(true), err, want)
-		}
+	file := csvHeader + strings.Repeat("Cy,DE00,5,EUR,\n", maxProblems+7)
+	if s, err := Read(strings.NewReader(file), Options{MaxBytes: 5000}, nil); err != nil || !strings.Contains(s.Refusal(true), "larger than 5000 bytes") {
+		t.Errorf("%q, %v", s.Refusal(true), err)
 	}
-	if s, err := Read(iotest.ErrReader(io.ErrClosedPipe), Options{Size: DefaultMaxBytes + 1}, nil); err != nil || !s.Broken() {
+	if s, err := Read(iotest.ErrReader(io.ErrClosedPipe), Options{Size: MaxBytes + 1}, nil); err != nil || !s.broken() {
 		t.Errorf("a file known to be too large was read: %v", err)
 	}
-	s, err := Read(strings.NewReader(file), Options{MaxProblems: 3, MaxPayments: 500, MaxBytes: int64(len(file))}, nil)
-	if err != nil || s.Broken() || len(s.Problems) != 3 || s.MoreProblems != 497 || s.Faulty != 500 {
-		t.Errorf("%+v, %v", s, err)
+	s, err := Read(strings.NewReader(file), Options{MaxBytes: int64(len(file))}, nil)
+	if err != nil || s.broken() || len(s.Problems) != maxProblems || s.MoreProblems != 7 || s.Faulty != maxProblems+7 {
+		t.Errorf("%d problems and %d more, %v", len(s.Problems), s.MoreProblems, err)
+	}
+	nearlyFull := tally{summary: Summary{Count: maxPayments - 1}}
+	if last, past := nearlyFull.add(&Payment{}), nearlyFull.add(&Payment{}); last != nil || !strings.Contains(fmt.Sprint(past), "more than 2000000 payments") {
+		t.Errorf("the last payment gave %v, and the next %v", last, past)
 	}
 }
 
@@ -124,7 +123,7 @@ func TestFailuresOutsideTheFileAreErrors(t *testing.T) {
 func TestEveryTruncationIsNoticed(t *testing.T) {
 	for _, file := range []string{strings.TrimSpace(cleanXML), cleanNACHA[:strings.Index(cleanNACHA, "\n9")+55]} {
 		for length := range len(file) {
-			if s, _ := read(t, file[:length]); !s.Broken() {
+			if s, _ := read(t, file[:length]); !s.broken() {
 				t.Fatalf("accepted when cut after %q", file[max(0, length-40):length])
 			}
 		}
@@ -162,7 +161,7 @@ func FuzzRead(f *testing.F) {
 				totals[p.Currency] += p.Amount
 			}
 			payable := p.Amount > 0 && p.Currency != "" && p.Name != "" && (p.IBAN != "" || p.BankCode != "" && p.AccountNumber != "") &&
-				len([]rune(p.Name)) <= MaxName && len([]rune(p.Reference)) <= MaxReference
+				len([]rune(p.Name)) <= maxName && len([]rune(p.Reference)) <= maxReference
 			if len(p.Problems) == 0 && !payable {
 				t.Errorf("no problem with %+v", p)
 			}

@@ -16,9 +16,8 @@ import (
 
 // Limits on a payment's text, in characters.
 const (
-	MaxName      = 140
-	MaxReference = 140
-
+	maxName          = 140
+	maxReference     = 140
 	maxID            = 140 // ISO 20022 allows 35, but UUIDs are common
 	maxAccountNumber = 34
 	maxBankCode      = 35
@@ -57,7 +56,7 @@ type Payment struct {
 	Country       string // ISO 3166 alpha-2, if stated
 
 	Reference string
-	// Remittance is the whole text where its parts together pass MaxReference.
+	// Remittance is the whole text where its parts together pass maxReference.
 	// Reference then holds the parts that fit.
 	Remittance string
 
@@ -87,7 +86,7 @@ func (p *Payment) setAmount(written, currency string, parse func(s, currency str
 }
 
 func (p *Payment) setName(name string) {
-	if p.Name = p.text("payee name", name, MaxName); p.Name == "" {
+	if p.Name = p.text("payee name", name, maxName); p.Name == "" {
 		p.Faultf(CodePayeeName, "the payee has no name")
 	}
 }
@@ -148,15 +147,15 @@ func (p *Payment) setCountry(code string) {
 // setReference joins the parts of the remittance information.
 func (p *Payment) setReference(parts ...string) {
 	for i, part := range parts {
-		parts[i] = p.text("reference", part, MaxReference)
+		parts[i] = p.text("reference", part, maxReference)
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	p.Reference = strings.Join(parts, " ")
 	length := utf8.RuneCountInString(p.Reference)
-	if length <= MaxReference || len(parts) == 1 {
+	if length <= maxReference || len(parts) == 1 {
 		return
 	}
-	for ; length > MaxReference && len(parts) > 1; parts = parts[:len(parts)-1] {
+	for ; length > maxReference && len(parts) > 1; parts = parts[:len(parts)-1] {
 		length -= 1 + utf8.RuneCountInString(parts[len(parts)-1])
 	}
 	p.Remittance, p.Reference = p.Reference, strings.Join(parts, " ")

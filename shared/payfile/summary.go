@@ -10,8 +10,11 @@ import (
 	"sluice/shared/money"
 )
 
-// maxFileProblems bounds the list for a file in which every block is wrong.
-const maxFileProblems = 100
+// How many problems are listed, of payments and of the file. Every block of a file can be wrong.
+const (
+	maxProblems     = 1000
+	maxFileProblems = 100
+)
 
 // Summary is what a file holds and what is wrong with it.
 type Summary struct {
@@ -35,14 +38,14 @@ type Summary struct {
 	ShortenedReferences int      `json:"shortened_references,omitempty"` // see Payment.Remittance
 }
 
-// Broken reports a fault of the whole file: none of it may be paid.
-func (s Summary) Broken() bool { return len(s.Problems) > 0 && s.Problems[0].WholeFile }
+// broken reports a fault of the whole file: none of it may be paid.
+func (s Summary) broken() bool { return len(s.Problems) > 0 && s.Problems[0].WholeFile }
 
 // Refusal says why no payment may go ahead, or is empty if the good ones may.
 // skipFaulty is the sender's wish to go ahead without the faulty payments.
 func (s Summary) Refusal(skipFaulty bool) string {
 	switch {
-	case s.Broken():
+	case s.broken():
 		return s.Problems[0].String()
 	case s.Faulty == s.Count, s.Faulty > 0 && !skipFaulty:
 		return fmt.Sprintf("%d of %d payments are faulty", s.Faulty, s.Count)
@@ -52,7 +55,6 @@ func (s Summary) Refusal(skipFaulty bool) string {
 
 // tally builds the Summary as the formats' readers report to it.
 type tally struct {
-	opts         Options
 	each         func(*Payment) error
 	eachFailed   bool
 	summary      Summary
@@ -60,13 +62,9 @@ type tally struct {
 	digest       digest
 }
 
-func newTally(opts Options, each func(*Payment) error) *tally {
-	return &tally{opts: opts, each: each, summary: Summary{Totals: map[string]int64{}}}
-}
-
 func (t *tally) add(p *Payment) error {
 	s := &t.summary
-	if s.Count == t.opts.MaxPayments {
+	if s.Count == maxPayments {
 		return &fatal{Problem{Code: CodeFormat, Where: p.Where, Detail: fmt.Sprintf("the file has more than %d payments; split it", s.Count)}}
 	}
 	if p.Currency != "" {
@@ -85,7 +83,7 @@ func (t *tally) add(p *Payment) error {
 	}
 	if len(p.Problems) > 0 {
 		s.Faulty++
-		listed := min(len(p.Problems), t.opts.MaxProblems-len(s.Problems))
+		listed := min(len(p.Problems), maxProblems-len(s.Problems))
 		s.Problems = append(s.Problems, p.Problems[:listed]...)
 		s.MoreProblems += len(p.Problems) - listed
 	}

@@ -47,10 +47,10 @@ func TestTheWorkerChecksAnUpload(t *testing.T) {
 	files.url, server.Store.Files = bucket.URL, files
 	s := server.Session(t, "acme")
 	account := s.Account(1000)
+	options := url.Values{"account": {account}, "initiator": {"ada"}}
 	send := func(key, file string) (view batch.View, err error) {
 		_, err = s.SendFile(t.Context(), apiclient.File{
-			Content: strings.NewReader(file), Size: int64(len(file)), IdempotencyKey: key, Upload: true,
-			Options: url.Values{"account": {account}, "initiator": {"ada"}},
+			Content: strings.NewReader(file), Size: int64(len(file)), IdempotencyKey: key, Upload: true, Options: options,
 		}, &view)
 		return view, err
 	}
@@ -75,11 +75,18 @@ func TestTheWorkerChecksAnUpload(t *testing.T) {
 		t.Errorf("the same request gave %+v, %v", again, err)
 	}
 	refused("b", e2e.CSV(3), sent.ID)
+	options.Set("skip_duplicates", "true")
+	rest, err := send("b", e2e.CSV(3))
+	s.Must(err)
+	s.BatchEnds(rest.ID, e2e.Counts{saga.Settled: 1, saga.Rejected: 2})
 	s.Eventually("the uploads are deleted", func() bool {
 		left, err := files.List(t.Context(), inbound.Prefix, "", 10)
 		return err == nil && len(left) == 0
 	})
 	_, err = send("a", e2e.CSV(3))
 	s.Refused(err, http.StatusUnprocessableEntity, "Idempotency-Key")
-	s.Balance(account, 800, 0)
+	options.Set("allow_duplicate", "true")
+	_, err = send("c", e2e.CSV(3))
+	s.Refused(err, http.StatusUnprocessableEntity, "not both")
+	s.Balance(account, 700, 0)
 }

@@ -13,19 +13,18 @@ import (
 	"sluice/shared/batch"
 	"sluice/shared/port"
 	"sluice/shared/store"
-	"sluice/shared/tenant"
 	"sluice/shared/vault"
 )
 
 // Finder follows one file from its first payment until it is stored as a batch.
 type Finder struct {
-	store    *store.Store
-	settings *tenant.Settings
+	store  *store.Store
+	tenant string
 
 	prints   prints
 	good     int
 	accounts accountSet
-	lastDay  string
+	days     days
 
 	newest   int64          // the number of the last entry seen
 	compared map[int64]bool // by number
@@ -37,8 +36,8 @@ type Finder struct {
 }
 
 // NewFinder starts on a file.
-func NewFinder(s *store.Store, settings *tenant.Settings) *Finder {
-	return &Finder{store: s, settings: settings, compared: map[int64]bool{}}
+func NewFinder(s *store.Store, tenant string) *Finder {
+	return &Finder{store: s, tenant: tenant, compared: map[int64]bool{}}
 }
 
 // Add takes the file's next line.
@@ -47,12 +46,13 @@ func (f *Finder) Add(ctx context.Context, line *batch.Line) error {
 		f.prints.add(unpaid)
 		return nil
 	}
-	key, err := f.store.Vault.Existing(ctx, vault.Owner{Tenant: f.settings.ID, Account: line.Account})
+	key, err := f.store.Vault.Existing(ctx, vault.Owner{Tenant: f.tenant, Account: line.Account})
 	if err != nil {
 		return err
 	}
-	f.prints.add(fingerprint(key, line))
-	f.good, f.accounts, f.lastDay = f.good+1, f.accounts.with(line.Account), max(f.lastDay, line.ExecuteOn)
+	day := dayNumber(line.ExecuteOn)
+	f.prints.add(fingerprint(key, line, day))
+	f.good, f.accounts, f.days = f.good+1, f.accounts.with(line.Account), f.days.with(day)
 	return nil
 }
 
@@ -75,43 +75,46 @@ func (f *Finder) Search(ctx context.Context, b *batch.Batch, content uint64) err
 		return err
 	}
 	// Every overlap is measured before any payment is paired, since pairing hides it from the next batch.
-	var overlapping []*entry
-	for _, c := range candidates {
-		if enough, err := f.shares(ctx, c.entry, c.least); err != nil {
-			return err
-		} else if enough {
-			overlapping = append(overlapping, c.entry)
-		}
-	}
-	for _, e := range overlapping {
-		if err := f.pair(ctx, e); err != nil {
+	shifts := make([][]int64, len(candidates))
+	for i, c := range candidates {
+		if shifts[i], err = f.overlap(ctx, c); err != nil {
 			return err
 		}
 	}
-	return nil
+	for i := 0; i < len(candidates) && err == nil; i++ {
+		if shifts[i] != nil {
+			err = f.pair(ctx, candidates[i].entry, shifts[i])
+		}
+	}
+	return err
 }
 
-// shares reports whether at least so many of a batch's payments are in the file.
-func (f *Finder) shares(ctx context.Context, e *entry, least int) (bool, error) {
-	for run, err := range e.prints(ctx, f.store, f.settings.ID) {
+// overlap returns the shifts of date under which the file repeats a batch, or nil if it does not.
+// A file that shares half its payments is the same one sent again, even if its dates have moved a little.
+func (f *Finder) overlap(ctx context.Context, c candidate) ([]int64, error) {
+	shifts, shared, unmoved := c.Days.shiftsTo(f.days), 0, false
+	for run, err := range c.prints(ctx, f.store, f.tenant) {
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		for _, fingerprint := range run.prints {
-			if f.prints.has(fingerprint) {
-				least--
+		for _, earlier := range run.prints {
+			if f.prints.match(earlier, shifts) != nil {
+				shared, unmoved = shared+1, unmoved || f.prints.match(earlier, shifts[:1]) != nil
 			}
 		}
-		if least <= 0 {
-			return true, nil
+		if 2*shared >= min(c.Good, f.good) {
+			return shifts, nil
 		}
 	}
-	return false, nil
+	if unmoved && c.fresh {
+		return shifts[:1], nil
+	}
+	return nil, nil
 }
 
 // pair lets each payment of a batch that has not failed account for one equal payment of the file.
-func (f *Finder) pair(ctx context.Context, e *entry) error {
-	b, _, err := batch.Load(ctx, f.store, f.settings.ID, e.Batch)
+func (f *Finder) pair(ctx context.Context, e *entry, shifts []int64) error {
+	b, _, err := batch.Load(ctx, f.store, f.tenant, e.Batch)
 	if errors.Is(err, port.ErrNotFound) || err == nil && b.Folder != e.Folder {
 		return nil // a rebuild found only part of an acceptance that was never answered
 	} else if err != nil {
@@ -124,18 +127,16 @@ func (f *Finder) pair(ctx context.Context, e *entry) error {
 	for run, err := range e.prints(ctx, f.store, b.Tenant) {
 		if err != nil {
 			return err
-		} else if !slices.ContainsFunc(run.prints, f.prints.has) {
+		} else if !slices.ContainsFunc(run.prints, func(earlier uint64) bool { return f.prints.match(earlier, shifts) != nil }) {
 			continue
 		}
 		failed, err := b.Failed(ctx, f.store, run.first, len(run.prints))
 		if err != nil {
 			return err
 		}
-		for i, fingerprint := range run.prints {
-			if failed[i] {
-				continue
-			} else if position, ok := f.prints.take(fingerprint); ok {
-				f.batchOf[position] = uint16(len(f.Batches) + 1)
+		for i, earlier := range run.prints {
+			if link := f.prints.match(earlier, shifts); link != nil && !failed[i] {
+				f.batchOf[f.prints.take(link)] = uint16(len(f.Batches) + 1)
 				f.Repeats++
 			}
 		}

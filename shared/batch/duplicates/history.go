@@ -40,9 +40,15 @@ type entry struct {
 	Count    int        `msgpack:"c"`
 	Good     int        `msgpack:"g"`
 	Accounts accountSet `msgpack:"a"`
-	Due      saga.Time  `msgpack:"d"` // its age counts from here: its acceptance, or its last execution day
+	Days     days       `msgpack:"d"`
+	At       saga.Time  `msgpack:"t"`
 	// Sources numbers the entries that have the payments which this batch left out as duplicates.
 	Sources []int64 `msgpack:"s,omitempty"`
+}
+
+// age counts from the batch's acceptance, or from its last execution day if that is later.
+func (e *entry) age(now saga.Time) time.Duration {
+	return now.Sub(max(e.At, saga.At(time.Unix(e.Days.Last*secondsADay, 0))))
 }
 
 // accountSet has a bit for each paying account. Batches with no bit in common have no payment in common.
@@ -67,10 +73,7 @@ func historyKey(tenant string, number int64) port.Key {
 func (f *Finder) Writes(b *batch.Batch, content uint64) []port.Write {
 	e := entry{
 		Number: f.newest + 1, Batch: b.ID, Folder: b.Folder, Count: b.Count, Good: f.New(), Accounts: f.accounts,
-		Due: f.store.Now(), Sources: f.sources,
-	}
-	if day, err := time.ParseInLocation(time.DateOnly, f.lastDay, f.settings.Zone()); err == nil {
-		e.Due = max(e.Due, saga.At(day))
+		Days: f.days, At: f.store.Now(), Sources: f.sources,
 	}
 	value := codec.EncodeItem(&e)
 	return []port.Write{
@@ -95,10 +98,10 @@ func decode(items []port.Item, err error) (entries []*entry, _ error) {
 	return entries, err
 }
 
-// candidate is a batch that the file repeats if they share at least so many payments.
+// candidate is a batch to compare with the file.
 type candidate struct {
 	*entry
-	least int
+	fresh bool // one shared payment is enough
 }
 
 // candidates catches up with the history, and picks the batches to compare: copies, and then the newest.
@@ -118,7 +121,7 @@ func (f *Finder) candidates(ctx context.Context, b *batch.Batch, content uint64)
 	var picked []candidate
 	now, payments := f.store.Now(), 0
 	for i, e := range slices.Concat(copies, recent) {
-		age := now.Sub(e.Due)
+		age := e.age(now)
 		if i < len(copies) {
 			age = 0
 		} else if age > halfWithin || e.Accounts&f.accounts == 0 {
@@ -135,11 +138,7 @@ func (f *Finder) candidates(ctx context.Context, b *batch.Batch, content uint64)
 			} else if payments += e.Count; len(picked) == maxBatches || payments > maxPayments {
 				return picked, nil
 			}
-			c := candidate{e, 1}
-			if age > anyWithin {
-				c.least = (min(e.Good, f.good) + 1) / 2
-			}
-			f.compared[e.Number], picked = true, append(picked, c)
+			f.compared[e.Number], picked = true, append(picked, candidate{e, age <= anyWithin})
 		}
 	}
 	return picked, nil
@@ -151,7 +150,7 @@ func (f *Finder) withSources(ctx context.Context, e *entry) ([]*entry, error) {
 	var keys []port.Key
 	for _, number := range e.Sources {
 		if !f.compared[number] {
-			keys = append(keys, historyKey(f.settings.ID, number))
+			keys = append(keys, historyKey(f.tenant, number))
 		}
 	}
 	if len(keys) == 0 {

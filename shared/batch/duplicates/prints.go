@@ -20,14 +20,15 @@ import (
 //
 // It leaves out what a second export changes without meaning a second payment: the spelling of the name,
 // the rail, and the EndToEndId or trace number, which most programs count up or draw afresh.
-func fingerprint(key *vault.Key, line *batch.Line) uint64 {
+// The day is added to the hash, so that the same payment on a nearby day can be looked up.
+func fingerprint(key *vault.Key, line *batch.Line, day int64) uint64 {
 	d := &line.Details
 	return key.Tag("payment", strconv.FormatInt(line.Amount, 10), line.Currency,
-		d.Payee.IBAN, d.Payee.BankCode, d.Payee.AccountNumber, d.Reference, d.Metadata[batch.Remittance], line.ExecuteOn)
+		d.Payee.IBAN, d.Payee.BankCode, d.Payee.AccountNumber, d.Reference, d.Metadata[batch.Remittance]) + uint64(day)
 }
 
 const (
-	// unpaid stands for a payment that its batch leaves out. No fingerprint is zero.
+	// unpaid stands for a payment that its batch leaves out.
 	unpaid     = 0
 	printBytes = 8
 	// runLength is how many fingerprints are allocated, or read, at once. Their statuses take one table call.
@@ -58,9 +59,9 @@ func (p *prints) at(position int) []byte {
 
 func (p *prints) value(position int) uint64 { return binary.BigEndian.Uint64(p.at(position)) }
 
-// bucket uses the high bits, since the lowest is always set.
+// bucket scatters fingerprints that differ only in their day.
 func (p *prints) bucket(fingerprint uint64) *int32 {
-	return &p.buckets[fingerprint>>32%uint64(len(p.buckets))]
+	return &p.buckets[fingerprint*0x9E3779B97F4A7C15>>32%uint64(len(p.buckets))]
 }
 
 // find returns the link to the first position that has the fingerprint, which is 0 if none has.
@@ -81,20 +82,22 @@ func (p *prints) find(fingerprint uint64) *int32 {
 	return link
 }
 
-func (p *prints) has(fingerprint uint64) bool {
-	return fingerprint != unpaid && *p.find(fingerprint) != 0
+// match returns the link to the first payment that is an earlier one moved by one of the shifts, or nil.
+func (p *prints) match(earlier uint64, shifts []int64) *int32 {
+	for i := 0; earlier != unpaid && i < len(shifts); i++ {
+		if link := p.find(earlier + uint64(shifts[i])); *link != 0 {
+			return link
+		}
+	}
+	return nil
 }
 
-// take makes the first payment that has the fingerprint unpaid.
-func (p *prints) take(fingerprint uint64) (position int, ok bool) {
-	if !p.has(fingerprint) {
-		return 0, false
-	}
-	link := p.find(fingerprint)
+// take makes the payment that a link leads to unpaid.
+func (p *prints) take(link *int32) (position int) {
 	position = int(*link - 1)
 	*link = p.next[position]
 	clear(p.at(position))
-	return position, true
+	return position
 }
 
 func (p *prints) reader() io.ReadSeeker { return io.NewSectionReader(p, 0, int64(p.count)*printBytes) }

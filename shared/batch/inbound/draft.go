@@ -25,7 +25,7 @@ type draft struct {
 }
 
 func (in *Intake) newDraft(b *batch.Batch) *draft {
-	return &draft{Intake: in, staging: newStaging(in.Store, b.Tenant), batch: b, earlier: duplicates.NewFinder(in.Store, in.Settings)}
+	return &draft{Intake: in, staging: newStaging(in.Store, b.Tenant), batch: b, earlier: duplicates.NewFinder(in.Store, b.Tenant)}
 }
 
 // read checks the file, stages its payments, and describes it in the batch.
@@ -92,6 +92,7 @@ func (d *draft) claim(ctx context.Context) ([]port.Write, error) {
 		if err := d.archive(ctx); err != nil {
 			return nil, err
 		}
+		d.archived = true
 	}
 	return found.Writes(b, d.content), nil
 }
@@ -106,7 +107,7 @@ func (d *draft) archive(ctx context.Context) (err error) {
 			}
 		})
 	}
-	if d.archived = true; err != nil {
+	if err != nil {
 		return err
 	}
 	return d.earlier.Archive(ctx, d.batch)

@@ -147,6 +147,9 @@ func TestWhichPaymentsRepeat(t *testing.T) {
 		"from another account":           {abcd, 0, withColumn(abcd, "account", "other"), ""},
 		"the account now named":          {abcd, 0, withColumn(abcd, "account", "main"), "2 3 4 5"},
 		"for another day":                {dated, 0, withColumn(abcd, "execute_on", "2030-04-01"), ""},
+		"for the next week":              {dated, 0, withColumn(abcd, "execute_on", "2030-03-08"), ""},
+		"exported again with a new date": {dated, 62 * day, withColumn(rows("a b c x"), "execute_on", "2030-03-04"), "2 3 4"},
+		"one row again the next day":     {dated, 0, withColumn(rows("a x y z"), "execute_on", "2030-03-02"), ""},
 		"equal rows pair off":            {rows("a a"), 0, rows("a a a"), "2 3"},
 		"one row, the same week":         {abcd, 5 * day, rows("a x y z"), "2"},
 		"one row, a week later":          {abcd, 7 * day, rows("a x y z"), ""},
@@ -226,6 +229,19 @@ func TestRejectedAndCancelledPaymentsMayBeSentAgain(t *testing.T) {
 	must(t, batch.Cancel(t.Context(), d.store, d.settings, d.accepts(rows("x y"), skip).ID, "ada"))
 	if got := d.repeats(rows("x y")); got != "" {
 		t.Errorf("lines %q repeat a batch that was cancelled before it began", got)
+	}
+}
+
+func TestASearchIsBounded(t *testing.T) {
+	d := newDesk(t)
+	for i := range 201 {
+		d.accepts(file(fmt.Sprint(i)), batch.Options{AllowDuplicate: true})
+	}
+	if got := d.repeats(rows("0 1")); got != "3" {
+		t.Errorf("lines %q repeat, and only the last 200 batches should count", got)
+	}
+	if got := d.repeats(rows("0")); got != "2" {
+		t.Errorf("lines %q of a copy repeat", got)
 	}
 }
 

@@ -46,7 +46,7 @@ func (in *Intake) Receive(ctx context.Context, file io.Reader) (b *batch.Batch, 
 	}
 	d := in.newDraft(in.newBatch())
 	defer d.discard(context.WithoutCancel(ctx))
-	if err := d.read(ctx, file, payfile.DefaultMaxBytes); err != nil {
+	if err := d.read(ctx, file, payfile.MaxBytes); err != nil {
 		return nil, false, err
 	}
 	// Once checked, a file is accepted whether or not the client waits for it.

@@ -17,8 +17,8 @@ import (
 	"sluice/shared/vault"
 )
 
-// MaxPayers bounds the different paying accounts that a file may name, each of which costs a few reads.
-const MaxPayers = 10_000
+// maxPayers bounds the different paying accounts that a file may name, each of which costs a few reads.
+const maxPayers = 10_000
 
 // payer is how a file names a paying account.
 type payer struct{ iban, id string }
@@ -63,8 +63,8 @@ func (c *checker) usedAccount() string {
 func (c *checker) find(ctx context.Context, name payer) (found []*ledger.Account, err error) {
 	if found, ok := c.known[name]; ok {
 		return found, nil
-	} else if len(c.known) > MaxPayers {
-		return nil, &batch.Refusal{Detail: fmt.Sprintf("nothing was paid: the file names more than %d paying accounts; split it", MaxPayers)}
+	} else if len(c.known) > maxPayers {
+		return nil, &batch.Refusal{Detail: fmt.Sprintf("nothing was paid: the file names more than %d paying accounts; split it", maxPayers)}
 	}
 	var ids []string
 	if name.iban != "" {

@@ -18,8 +18,8 @@ const (
 	MaxRequestBytes = 4 << 20
 	// MaxUploadBytes leaves the worker most of its timeout to spare.
 	MaxUploadBytes = 1 << 30
-	// UploadWithin is how long an upload's address works.
-	UploadWithin = time.Hour
+	// uploadWithin is how long an upload's address works.
+	uploadWithin = time.Hour
 	// listedProblems keeps a refused upload's record small, and a list of repeated payments readable.
 	listedProblems = 100
 )
@@ -27,7 +27,7 @@ const (
 // MaxDirectBytes is the most that the platform takes as the body of a request.
 func MaxDirectBytes(s *store.Store) int64 {
 	if s.OneProcess {
-		return payfile.DefaultMaxBytes
+		return payfile.MaxBytes
 	}
 	return MaxRequestBytes
 }
@@ -41,7 +41,7 @@ func NewUpload(ctx context.Context, s *store.Store, tenant string, size int64) (
 		return "", "", nil
 	}
 	id = newName(s.Now())
-	url, err = uploader.UploadURL(ctx, uploadName(tenant, id), size, UploadWithin)
+	url, err = uploader.UploadURL(ctx, uploadName(tenant, id), size, uploadWithin)
 	return id, url, err
 }
 
