@@ -2,17 +2,12 @@ package aws_test
 
 import (
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"sluice/shared/platform/aws/names"
 	"sluice/shared/topology"
 )
 
@@ -77,48 +72,4 @@ func TestEachFunctionHasAMainThatLinksOnlyItsClients(t *testing.T) {
 			t.Errorf("%s must link its handler, and not the embedded platform", f.Name)
 		}
 	}
-}
-
-// BenchmarkLambdaInit times each function from its start to its first request for an event, which is Lambda's init phase.
-func BenchmarkLambdaInit(b *testing.B) {
-	for _, f := range topology.Functions {
-		b.Run(f.Name, func(b *testing.B) {
-			binary := filepath.Join(b.TempDir(), "bootstrap")
-			if out, err := exec.CommandContext(b.Context(), "go", "build", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", binary, mainOf(f)).CombinedOutput(); err != nil {
-				b.Fatalf("%v\n%s", err, out)
-			}
-			var cpu time.Duration
-			for b.Loop() {
-				cpu += initialise(b, binary)
-			}
-			b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
-		})
-	}
-}
-
-// initialise runs a function until its first request, which must be for an event, and returns its CPU time.
-func initialise(b *testing.B, binary string) time.Duration {
-	cmd := exec.CommandContext(b.Context(), binary)
-	started, asked := make(chan struct{}), make(chan string, 1)
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		<-started
-		asked <- r.URL.Path
-		_ = cmd.Process.Kill()
-	}))
-	defer server.Close()
-	cmd.Env = []string{
-		"AWS_LAMBDA_RUNTIME_API=" + server.Listener.Addr().String(), "AWS_ENDPOINT_URL=" + server.URL, "AWS_EC2_METADATA_DISABLED=true",
-		"AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test",
-		names.EnvStage + "=test", names.EnvAccount + "=000000000000", names.EnvDAX + "=dax://" + server.Listener.Addr().String(),
-	}
-	cmd.Stderr = os.Stderr
-	if err := cmd.Start(); err != nil {
-		b.Fatal(err)
-	}
-	close(started)
-	err := cmd.Wait()
-	if len(asked) == 0 || !strings.HasSuffix(<-asked, "/invocation/next") {
-		b.Fatalf("the function did not begin by asking for an event: %v", err)
-	}
-	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
