@@ -21,6 +21,12 @@ const queueRetention = 14 * 24 * time.Hour
 
 func newTenantStack(scope constructs.Construct, s stage.Settings, t stage.Tenant) awscdk.Stack {
 	stack := newStack(scope, s, "tenant-"+t.ID, "tenant "+t.ID, t.Mode == tenant.Live)
+	if t.OverQuota {
+		awscdk.Annotations_Of(stack).AddWarningV2(str("sluice:throttle"), str(fmt.Sprintf(
+			"The throttle of %s is lowered to the account's quota (rate %d, burst %d), so it can use up every tenant's requests. "+
+				"Lower it in the tenant's file, set the stage's tenant_request_rate, or raise the quota and account_request_rate.",
+			t.ID, t.Throttle.Rate, t.Throttle.Burst)), nil)
+	}
 	queues := newQueues(stack, s, t)
 	plan := newUsagePlan(stack, s, t.ID, lookUp(stack, apiIDParameter(s)), t.UsagePlan())
 	// The functions learn of a tenant from its settings, so those come last.

@@ -12,9 +12,6 @@ import (
 )
 
 const (
-	// A mapping's cap must lie between these.
-	minCap, maxCap = 2, tenant.MaxInvocations
-
 	// MemberStacks is how many stacks hold pooled tenants. Changing it would move tenants between stacks.
 	MemberStacks = 16
 	// maxMembers keeps a stack, at three resources a member, within CloudFormation's 500.
@@ -33,6 +30,8 @@ type Roster struct {
 type Tenant struct {
 	*tenant.Settings
 	Parameter string
+	// OverQuota says that its throttle was lowered to the account's quota.
+	OverQuota bool
 }
 
 // Admit arranges the tenants, or says why the stage cannot carry them and how to put that right.
@@ -44,10 +43,11 @@ func (s Settings) Admit(tenants []*tenant.Settings) (*Roster, error) {
 	)
 	for _, settings := range tenants {
 		p.checkTenant(settings)
+		settings, overQuota := s.throttled(settings)
 		parameter, err := names.EncodeSettings(settings)
 		p = append(p, err)
 
-		t := Tenant{settings, parameter}
+		t := Tenant{settings, parameter, overQuota}
 		_, pooled := t.Pool()
 		switch {
 		case t.Mode == tenant.Live && s.SandboxOnly:
@@ -80,9 +80,9 @@ func (p *problems) checkTenant(t *tenant.Settings) {
 		"tenant %s is live but has no gateway: add gateway.url to its file, since only a sandbox may use the simulator", t.ID)
 	for _, f := range topology.With(topology.OnQueue) {
 		invocations := t.Invocations(f.Name)
-		p.unless(invocations >= minCap && invocations <= maxCap,
+		p.unless(invocations >= tenant.MinInvocations && invocations <= tenant.MaxInvocations,
 			"tenant %s: Lambda cannot cap %s at %d: set concurrency.%s in its file to between %d and %d",
-			t.ID, f.Name, invocations, f.Name, minCap, maxCap)
+			t.ID, f.Name, invocations, f.Name, tenant.MinInvocations, tenant.MaxInvocations)
 	}
 }
 

@@ -41,6 +41,7 @@ type Settings struct {
 
 	AccountConcurrency int `yaml:"account_concurrency"`  // the account's Lambda quota
 	AccountRequestRate int `yaml:"account_request_rate"` // the account's API Gateway quota, a second
+	TenantRequestRate  int `yaml:"tenant_request_rate"`  // the highest throttle of a dedicated tenant; 0 for no limit of ours
 	APIConcurrency     int `yaml:"api_concurrency"`      // reserved for the API, and its ceiling; 0 for neither
 	CallbackRate       int `yaml:"callback_rate"`        // requests a second, from all callers together
 
@@ -166,8 +167,8 @@ func (s *Settings) validate() error {
 	}
 	p.unless((s.Stream != Provisioned && s.Table != Provisioned) || s.TransfersPerSecond > 0,
 		"a provisioned stream or table needs transfers_per_second, the peak rate to size it for")
-	p.unless(min(s.AccountConcurrency, s.AccountRequestRate, s.APIConcurrency, s.CallbackRate, s.Archive.RetentionDays) >= 0,
-		"account_concurrency, account_request_rate, api_concurrency, callback_rate and archive.retention_days cannot be negative")
+	p.unless(min(s.AccountConcurrency, s.AccountRequestRate, s.TenantRequestRate, s.APIConcurrency, s.CallbackRate, s.Archive.RetentionDays) >= 0,
+		"account_concurrency, account_request_rate, tenant_request_rate, api_concurrency, callback_rate and archive.retention_days cannot be negative")
 	p.unless(s.Archive.Lock == Governance || s.Archive.Lock == Compliance,
 		"archive.lock is %s or %s, not %q", Governance, Compliance, s.Archive.Lock)
 	p.unless(s.Domain == nil || (s.Domain.Name != "" && s.Domain.CertificateARN != ""), "domain needs name and certificate_arn")

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"sluice/infra/stage"
+	"sluice/shared/platform/aws/names"
 	"sluice/shared/tenant"
 	"sluice/shared/topology"
 	"sluice/tenants"
@@ -69,8 +70,12 @@ func TestShippedStagesCarryTheSampleTenants(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := s.Admit(samples); err != nil {
-			t.Error(err)
+		roster, err := s.Admit(samples)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if name != "production" && slices.ContainsFunc(roster.Dedicated, func(one stage.Tenant) bool { return one.OverQuota }) {
+			t.Errorf("a synth of %s would warn of a sample's throttle", name)
 		}
 		if s.DAX != (name == "production") || s.Stream != stage.OnDemand || s.Table != stage.OnDemand || s.Archive.Lock != stage.Governance {
 			t.Errorf("%s has unexpected defaults: %+v", name, s)
@@ -179,17 +184,27 @@ func TestLiveTenantsComeLastOrNotAtAll(t *testing.T) {
 	}
 }
 
-func TestThrottlesStayWithinTheAccountsQuota(t *testing.T) {
-	s, err := dev(t, "{}")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for wanted, want := range map[tenant.Throttle]tenant.Throttle{
-		{Rate: 500, Burst: 1000}:       {Rate: 500, Burst: 1000},
-		{Rate: 50_000, Burst: 100_000}: {Rate: 10_000, Burst: 5000},
+func TestFunctionsAreToldTheThrottleThatTheStageEnforces(t *testing.T) {
+	modest, huge := tenant.Throttle{Rate: 500, Burst: 1000}, tenant.Throttle{Rate: 50_000, Burst: 100_000}
+	for _, c := range []struct {
+		entry        string
+		wanted, want tenant.Throttle
+		overQuota    bool
+	}{
+		{"{}", modest, modest, false},
+		{"{}", huge, tenant.Throttle{Rate: 10_000, Burst: 5000}, true},
+		{"{tenant_request_rate: 1000}", modest, modest, false},
+		{"{tenant_request_rate: 1000}", huge, tenant.Throttle{Rate: 1000, Burst: 2000}, false},
+		{"{tenant_request_rate: 20000}", huge, tenant.Throttle{Rate: 10_000, Burst: 5000}, true},
 	} {
-		if got := s.WithinQuota(wanted); got != want {
-			t.Errorf("%v became %v, want %v", wanted, got, want)
+		roster, err := admit(t, c.entry, &tenant.Settings{ID: "acme", Mode: tenant.Sandbox, Throttle: &c.wanted})
+		if err != nil {
+			t.Fatal(err)
+		}
+		acme := roster.Dedicated[0]
+		told, err := names.DecodeSettings(acme.Parameter)
+		if err != nil || acme.UsagePlan() != c.want || told.UsagePlan() != c.want || acme.OverQuota != c.overQuota {
+			t.Errorf("%+v: got %+v, and the functions %+v, %v", c, acme, told, err)
 		}
 	}
 }

@@ -9,13 +9,11 @@ import (
 
 const (
 	defaultConcurrency = 8
-	// minInvocations is the lowest cap that a Lambda mapping accepts.
-	minInvocations = 2
 
 	// MaxLanes bounds Settings.Lanes.
 	MaxLanes = 256
-	// MaxInvocations is the highest cap that a Lambda mapping accepts.
-	MaxInvocations = 1000
+	// MinInvocations and MaxInvocations bound the cap that a Lambda mapping accepts.
+	MinInvocations, MaxInvocations = 2, 1000
 	// MaxCalls is the highest cap of a function that makes calls: that many invocations, with fifty each.
 	MaxCalls = 50 * MaxInvocations
 )
@@ -99,7 +97,7 @@ func (s *Settings) Invocations(function string) int {
 		return limit
 	}
 	// Rounding down leaves each a share that takes a full batch at once.
-	return min(limit, max(minInvocations, limit/(topology.Named(function).Batch*s.CallsPerMessage(function))))
+	return min(limit, max(MinInvocations, limit/(topology.Named(function).Batch*s.CallsPerMessage(function))))
 }
 
 // CallsPerMessage is one, unless the cap is more than a mapping's invocations can hold with a call in each message.
