@@ -20,7 +20,7 @@ type planCommand struct {
 	Tenants     string        `arg:"" optional:"" placeholder:"DIR" help:"A folder of tenants' files. Each sends at its throttle, or shares --rate in that proportion."`
 	Rate        *float64      `placeholder:"N" help:"Transfers a second, day and night. With 0, the cost of standing idle."`
 	Count       int           `default:"10" help:"Without a folder: how many dedicated tenants share the rate evenly."`
-	Latency     time.Duration `default:"100ms" help:"Of tenants' gateways and webhook endpoints."`
+	Latency     time.Duration `default:"100ms" help:"The median of tenants' gateways and webhook endpoints. It sizes their concurrency; the bill assumes 100ms."`
 	Files       float64       `placeholder:"SHARE" help:"The share of transfers that come in files, from 0 to 1."`
 	Polls       float64       `placeholder:"N" help:"Status requests for each transfer, on top of its webhook."`
 	DAX         bool          `name:"dax" default:"true" negatable:"" help:"The stage has DAX, and so a network."`

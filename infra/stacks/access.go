@@ -41,9 +41,6 @@ func (a access) forUses(f topology.Function) []grant {
 		}
 	}
 	add(topology.ReadTable, allow(a.stateTable(), readItems...), allow(a.stateTable()+"/index/*", "dynamodb:Query"))
-	if !f.Can(topology.ReadTable) {
-		add(topology.ReadCache, allow(a.stateTable(), getItems...))
-	}
 	if a.DAX {
 		add(topology.ReadCache, allow(arn("dax", "cache/"+cacheName(a.Settings)), readCache...))
 	}

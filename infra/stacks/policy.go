@@ -41,7 +41,7 @@ func newRole(scope constructs.Construct, service, description string, grants ...
 	})
 }
 
-// policyDocument is a resource policy of one statement.
+// policyDocument is a resource policy.
 func policyDocument(statements ...any) map[string]any {
 	return map[string]any{"Version": "2012-10-17", "Statement": statements}
 }

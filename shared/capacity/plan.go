@@ -24,7 +24,7 @@ type Tenant struct {
 // Request is what to plan for.
 type Request struct {
 	Tenants []Tenant
-	// Latency is how long tenants' gateways and webhook endpoints take.
+	// Latency is how long tenants' gateways and webhook endpoints usually take. It sizes their caps, and not the bill.
 	Latency   time.Duration
 	FileShare float64 // of transfers, 0 to 1
 	Polls     float64 // status requests for each transfer
@@ -72,8 +72,8 @@ func Share(rate *float64, all []*tenant.Settings) []Tenant {
 		tenants[i] = Tenant{settings, float64(settings.UsagePlan().Rate)}
 		total += tenants[i].Rate
 	}
-	for i := range tenants {
-		if rate != nil {
+	if rate != nil {
+		for i := range tenants {
 			tenants[i].Rate *= *rate / total
 		}
 	}

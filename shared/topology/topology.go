@@ -46,7 +46,7 @@ type Access uint
 // The kinds of access.
 const (
 	ReadTable      Access = 1 << iota // consistent Get, Query and Listed
-	ReadCache                         // cached Get, through DAX where the stage has it
+	ReadCache                         // cached Get, through DAX where the stage has it; it needs ReadTable too
 	WriteTable                        // Commit
 	AppendLog                         // Append
 	SendQueues                        // Send

@@ -18,6 +18,11 @@ func TestEndToEnd(t *testing.T) {
 	e2e.Run(t, stage.Target)
 }
 
+func TestWithTheReferenceBank(t *testing.T) {
+	t.Parallel()
+	e2e.RunWithBank(t, stage.Target, stage.bank)
+}
+
 func TestAPooledTenantIsServedByItsTiersQueues(t *testing.T) {
 	t.Parallel()
 	s := stage.Session(t, "initech")

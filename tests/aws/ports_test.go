@@ -181,15 +181,12 @@ func (s *bareStage) consume(t *testing.T, q port.Queue, handler port.QueueHandle
 		for _, failure := range response.BatchItemFailures {
 			failed[failure.ItemIdentifier] = true
 		}
-		for _, m := range received.Messages {
-			if err == nil && !failed[*m.MessageId] {
-				_, err = client.DeleteMessage(ctx, &sqs.DeleteMessageInput{QueueUrl: url, ReceiptHandle: m.ReceiptHandle})
-			}
-		}
 		var again []sqstypes.ChangeMessageVisibilityBatchRequestEntry
 		for _, m := range received.Messages {
 			if failed[*m.MessageId] {
 				again = append(again, sqstypes.ChangeMessageVisibilityBatchRequestEntry{Id: m.MessageId, ReceiptHandle: m.ReceiptHandle})
+			} else if err == nil {
+				_, err = client.DeleteMessage(ctx, &sqs.DeleteMessageInput{QueueUrl: url, ReceiptHandle: m.ReceiptHandle})
 			}
 		}
 		if err == nil && len(again) > 0 {

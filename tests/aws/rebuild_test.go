@@ -71,7 +71,7 @@ func TestATableDestroyedInMidTrafficIsRebuilt(t *testing.T) {
 	})
 	file := fmt.Sprintf("{id: phoenix, mode: sandbox, isolation: pooled, limits: [{currency: EUR, monthly: 5000}], gateway: {url: %q}}", gateway.URL)
 	harness.Must(t, os.WriteFile(filepath.Join(stage.tenants, "phoenix.yaml"), []byte(file), 0o600))
-	harness.Must(t, deploy(t.Context(), func() {}))
+	harness.Must(t, deploy(t.Context(), nil))
 	s := stage.Session(t, "phoenix")
 	account := s.Account(1000)
 	var settled payment.Transfer

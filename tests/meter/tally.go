@@ -1,7 +1,6 @@
 package meter
 
 import (
-	"maps"
 	"sync"
 	"time"
 
@@ -65,9 +64,8 @@ func (t *tally) press(l limit, key string, n float64) {
 func (t *tally) take() (map[Use]float64, map[pressure]float64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	uses, pressures := maps.Clone(t.uses), maps.Clone(t.pressures)
-	clear(t.uses)
-	clear(t.pressures)
+	uses, pressures := t.uses, t.pressures
+	t.uses, t.pressures = map[Use]float64{}, map[pressure]float64{}
 	return uses, pressures
 }
 

@@ -1,4 +1,4 @@
-"""Lambda authorizers for REST APIs, which LocalStack's open-source edition neither creates nor runs."""
+"""Lambda token authorizers for REST APIs, which LocalStack's open-source edition neither creates nor runs."""
 
 import json
 import time
@@ -67,13 +67,7 @@ def _authorize(_chain: object, context: RestApiInvocationContext, _response: obj
 
 
 def _ask(authorizer: Json, context: RestApiInvocationContext, identity: str, method_arn: str) -> Json:
-    request = context.invocation_request
-    event = {"type": authorizer["type"], "methodArn": method_arn}
-    if authorizer["type"] == "TOKEN":
-        event["authorizationToken"] = identity
-    else:
-        event |= {"headers": dict(request["headers"]), "httpMethod": request["http_method"], "path": request["path"]}
-
+    event = {"type": "TOKEN", "methodArn": method_arn, "authorizationToken": identity}
     function = authorizer["authorizerUri"].split("/functions/")[1].removesuffix("/invocations")
     reply = connect_to(region_name=context.region).lambda_.invoke(FunctionName=function, Payload=json.dumps(event))
     answer: Json = json.load(reply["Payload"])

@@ -26,7 +26,7 @@ type Table struct {
 // Attach is the deployment.Adapter for the state table and the key table.
 func Attach(d deployment.Deployment, p *port.Platform) {
 	client := dynamodb.NewFromConfig(d.Config)
-	if d.UsesAny(topology.ReadTable | topology.ReadCache | topology.WriteTable) {
+	if d.UsesAny(topology.ReadTable | topology.WriteTable) {
 		p.Table = &Table{client, d.Stage.StateTable()}
 	}
 	if d.UsesAny(topology.ReadKeys | topology.WriteKeys) {
