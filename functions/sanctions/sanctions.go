@@ -27,8 +27,10 @@ func New(s *store.Store) port.QueueHandler { return step.Check(s, saga.Sanctions
 func Checker(s *store.Store) step.Checker {
 	payers, _ := lru.New[payer, []payment.Match](payersKept) // fails only for a size below one
 	return func(ctx context.Context, settings *tenant.Settings, transfers []*saga.Transfer) ([]saga.Input, error) {
-		// A second screening exists because the lists changed, so it must see the change.
-		freshness := port.Freshness(!slices.ContainsFunc(transfers, rescreening))
+		freshness := port.Cached
+		if slices.ContainsFunc(transfers, rescreening) { // the lists have changed, and this must see it
+			freshness = port.Consistent
+		}
 		began := s.Now()
 		lists, err := watchlist.For(ctx, s, settings, freshness)
 		answers := make([]saga.Input, len(transfers))
@@ -62,9 +64,14 @@ type payer struct{ tenant, account, listVersion string }
 
 const payersKept = 50_000
 
+// payerUnseen stands for the list version when the account does not exist. It may be opened before the other checks
+// look, and as no lists have this version, the transfer is then screened again before it is paid.
+const payerUnseen = "no-payer"
+
+// screener screens one batch.
 type screener struct {
-	kept *lru.Cache[payer, []payment.Match]
 	*store.Store
+	kept   *lru.Cache[payer, []payment.Match]
 	lists  *watchlist.Lists
 	began  saga.Time                  // just before the lists were read
 	payers map[string][]payment.Match // by account
@@ -76,13 +83,17 @@ func (s *screener) screen(ctx context.Context, t *saga.Transfer, account *ledger
 	if err != nil {
 		return answer, err
 	}
-	payer, err := s.payerMatches(ctx, t, account)
-	if err != nil {
-		return answer, err
+	ofPayer, screened := s.payers[t.Account]
+	if !screened && account == nil {
+		answer.ListVersion, answer.At = payerUnseen, 0
+	} else if !screened {
+		if ofPayer, err = s.screenPayer(ctx, t, account); err != nil {
+			return answer, err
+		}
 	}
 	party := screening.Party{Name: details.Payee.Name, BirthDate: details.Payee.BirthDate, Country: details.Payee.Country}
 	matches, err := s.matches(ctx, t, "payee", details.Payee.Destination(), party)
-	if matches = append(matches, payer...); err != nil || len(matches) == 0 {
+	if matches = append(matches, ofPayer...); err != nil || len(matches) == 0 {
 		return answer, err
 	}
 	if matches, err = s.uncleared(ctx, t, matches); err != nil || len(matches) == 0 {
@@ -101,15 +112,12 @@ func (s *screener) recallPayer(t *saga.Transfer) bool {
 	return known
 }
 
-func (s *screener) payerMatches(ctx context.Context, t *saga.Transfer, account *ledger.Account) ([]payment.Match, error) {
-	matches, known := s.payers[t.Account]
-	if known || account == nil {
-		return matches, nil
-	}
+func (s *screener) screenPayer(ctx context.Context, t *saga.Transfer, account *ledger.Account) ([]payment.Match, error) {
 	holder, err := s.Holder(ctx, account)
-	if err == nil {
-		matches, err = s.matches(ctx, t, "payer", account.ID, screening.Party{Name: holder.Name, BirthDate: holder.BirthDate, Country: holder.Country})
+	if err != nil {
+		return nil, err
 	}
+	matches, err := s.matches(ctx, t, "payer", account.ID, screening.Party{Name: holder.Name, BirthDate: holder.BirthDate, Country: holder.Country})
 	if err == nil {
 		s.payers[t.Account] = matches
 		s.kept.Add(payer{t.Tenant, t.Account, s.lists.Version}, matches)

@@ -15,7 +15,9 @@ import (
 	"sluice/shared/access"
 	"sluice/shared/apiclient"
 	"sluice/shared/bank"
+	"sluice/shared/payment"
 	"sluice/shared/saga"
+	"sluice/shared/screening"
 	"sluice/shared/tenant"
 	"sluice/tests/e2e"
 	"sluice/tests/harness"
@@ -31,6 +33,11 @@ func withBank(t *testing.T, replace ...string) (*e2e.Bank, *e2e.Session) {
 }
 
 func passOn(w http.ResponseWriter, r *http.Request, next http.Handler) { next.ServeHTTP(w, r) }
+
+func putSecret(s *e2e.Session, name string, secret api.NewSecret) (stored api.Secret, err error) {
+	_, err = s.Do(s.Context(), apiclient.Request{Method: http.MethodPut, Path: "/v1/secrets/" + name, Body: secret}, &stored)
+	return stored, err
+}
 
 func TestTheFourChecksOverlap(t *testing.T) {
 	_, s := withBank(t)
@@ -135,8 +142,7 @@ func TestACheckThatNeverCallsBackStalls(t *testing.T) {
 	account := s.Account(1000)
 	id := s.Ends(e2e.Request(account, 100, e2e.Reference("simulate:fraud:pending")), saga.Stalled, saga.CauseSilent).ID
 	late := fmt.Appendf(nil, `{"id": %q, "step": "fraud", "round": 1, "verdict": "pass"}`, id)
-	var secret api.Secret
-	_, err := s.Do(t.Context(), apiclient.Request{Method: http.MethodPut, Path: "/v1/secrets/callback", Body: api.NewSecret{Generate: true}}, &secret)
+	secret, err := putSecret(s, "callback", api.NewSecret{Generate: true})
 	s.Must(err)
 	s.CallBack(bank.CheckCallbackPath("bank"), secret.Value, time.Now(), late, late, http.StatusOK)
 	s.Rests(id, saga.Stalled, saga.CauseSilent)
@@ -191,6 +197,23 @@ func TestInsteadReplacesTheBuiltInCheckAndItsCodeStaysConfidential(t *testing.T)
 	}
 }
 
+func TestAPayerWhoseAccountOpensDuringTheChecksIsScreened(t *testing.T) {
+	_, s := withBank(t, "  entitlements: {", "  entitlements: {instead: true, ")
+	id := s.SendThrough(passOn, e2e.Request("late", 100, e2e.Reference("simulate:entitlements:pending")))
+	s.Eventually("screening has passed it", func() bool {
+		events, err := s.Timeline(t.Context(), id)
+		s.Must(err)
+		return slices.ContainsFunc(events, func(e payment.Event) bool { return e.Step == saga.Sanctions.String() })
+	})
+	s.Sees(id, "deferred")
+	s.Must(s.Fund(t.Context(), "late", screening.SandboxListedName, "EUR", 100))
+	secret, err := putSecret(s, "callback", api.NewSecret{Generate: true})
+	s.Must(err)
+	pass := fmt.Appendf(nil, `{"id": %q, "step": "entitlements", "round": 1, "verdict": "pass"}`, id)
+	s.CallBack(bank.CheckCallbackPath("bank"), secret.Value, time.Now(), pass, pass, http.StatusOK)
+	s.Rests(id, saga.InReview, saga.CodeSanctions)
+}
+
 func TestALedgerTakenOutOfTheFileStrandsNothing(t *testing.T) {
 	t.Parallel()
 	b := e2e.NewBank("bank", "json")
@@ -214,12 +237,8 @@ func TestALedgerTakenOutOfTheFileStrandsNothing(t *testing.T) {
 
 func TestSecretsAreNeverShownAndRotateWithAnOverlap(t *testing.T) {
 	_, s := withBank(t)
-	put := func(name string, secret api.NewSecret) (stored api.Secret, err error) {
-		_, err = s.Do(t.Context(), apiclient.Request{Method: http.MethodPut, Path: "/v1/secrets/" + name, Body: secret}, &stored)
-		return stored, err
-	}
 	generate := func(overlap string) string {
-		stored, err := put("callback", api.NewSecret{Generate: true, Overlap: overlap})
+		stored, err := putSecret(s, "callback", api.NewSecret{Generate: true, Overlap: overlap})
 		s.Must(err)
 		return stored.Value
 	}
@@ -234,9 +253,9 @@ func TestSecretsAreNeverShownAndRotateWithAnOverlap(t *testing.T) {
 	opens(second, http.StatusUnauthorized)
 	opens(third, http.StatusNotFound)
 
-	_, err := put("callback", api.NewSecret{Value: "password"})
+	_, err := putSecret(s, "callback", api.NewSecret{Value: "password"})
 	s.Refused(err, http.StatusUnprocessableEntity, "24 random bytes")
-	_, err = put("empty", api.NewSecret{Value: " \n"})
+	_, err = putSecret(s, "empty", api.NewSecret{Value: " \n"})
 	s.Refused(err, http.StatusUnprocessableEntity, "empty")
 	var shown strings.Builder
 	s.Must(s.Get(t.Context(), "/v1/secrets", &shown))
@@ -249,7 +268,7 @@ func TestSecretsAreNeverShownAndRotateWithAnOverlap(t *testing.T) {
 	opens(third, http.StatusUnauthorized)
 }
 
-// BenchmarkSlowBank gives the figures of docs/connecting.md: every call to the bank takes 200 ms.
+// BenchmarkSlowBank gives the figures of docs/performance.md: every call to the bank takes 200 ms.
 func BenchmarkSlowBank(b *testing.B) {
 	for _, limit := range []int{4, 16, 64} {
 		b.Run(fmt.Sprint("cap=", limit), func(b *testing.B) {
