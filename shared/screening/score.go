@@ -91,7 +91,12 @@ func (s *search) score(name *nameRow, threshold float64) float64 {
 	if facts.otherBirth {
 		allowed *= otherBirthShare
 	}
-	score := 1 / (1 + float64((cost+facts.cost)/allowed)*(1-DefaultThreshold)/DefaultThreshold)
+	if cost <= allowed { // an unconfirmed fact may lower an alert's rank, but never ends it
+		cost = min(cost+facts.cost, allowed)
+	} else {
+		cost += facts.cost
+	}
+	score := 1 / (1 + float64(cost/allowed)*(1-DefaultThreshold)/DefaultThreshold)
 	if !enough || name.Weak && !facts.sameBirth {
 		return score * nearMiss
 	}

@@ -128,6 +128,15 @@ func TestBirthDateAndCountrySharpen(t *testing.T) {
 	}
 }
 
+func TestAnUnconfirmedFactClearsNobody(t *testing.T) {
+	const barely = "Prof Dr Hasan Salim Jr"
+	for _, party := range []screening.Party{{Name: barely}, {Name: barely, Country: "FR", BirthDate: "1980"}} {
+		if got := topUID(index(), party); got != "8" {
+			t.Errorf("%+v hit %q", party, got)
+		}
+	}
+}
+
 func TestAtMostFiveEntriesBestFirst(t *testing.T) {
 	var entries []screening.Entry
 	for i := range 7 {
