@@ -101,7 +101,7 @@ func observe(ctx context.Context, s *store.Store, transfers []*saga.Transfer) ([
 		}
 		byAccount[t.Account] = append(byAccount[t.Account], i)
 	}
-	// A marker never changes, and its absence is confirmed.
+	// A cached read is enough: a payee's marker never changes, and an absent one is looked up in the table.
 	paid, err := s.Table.Get(ctx, port.Cached, payees...)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,6 @@
 // Command screening-eval measures the sanctions matcher on a labelled file of names.
 //
-//	go run ./tests/screening-eval -lists DIR -names FILE.csv [-errors tuning] [-speed]
+//	go run ./tests/screening-eval -lists DIR -names FILE.csv [-half tuning] [-speed]
 //
 // The file has the columns query, expect (hit or clear), uid and kind.
 package main

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -75,7 +76,7 @@ func perName(samples []sample, expect string, screen func(screening.Party)) time
 // name and respelt, so common given names and trade words become ten times as frequent and the vocabulary grows.
 func tenfold(entries []screening.Entry) []screening.Entry {
 	const letters = "bdfklmnrt"
-	all := append([]screening.Entry(nil), entries...)
+	all := slices.Clone(entries)
 	for n := range len(letters) {
 		for i, e := range entries {
 			other, _, _ := strings.Cut(entries[(i+(n+1)*997)%len(entries)].Name, " ")

@@ -3,6 +3,7 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 
 // Limits of a rule set. Every rule runs for every payment, on workers that pooled tenants share.
 const (
-	MaxRules      = 200
+	maxRules      = 200
 	maxExpression = 4096 // characters
 	maxCost       = 2000 // CEL's estimate of the worst case, in which a comparison costs about 2
 	longestString = 16   // no feature's text is longer
@@ -52,8 +53,8 @@ func Compile(rules []tenant.Rule) (*Set, error) {
 	if rules == nil {
 		rules = Default
 	}
-	if len(rules) > MaxRules {
-		return nil, Problems{{MaxRules, "name", fmt.Sprintf("more than %d rules: join some with ||", MaxRules)}}
+	if len(rules) > maxRules {
+		return nil, Problems{{maxRules, "name", fmt.Sprintf("more than %d rules: join some with ||", maxRules)}}
 	}
 	env, err := environment()
 	if err != nil {
@@ -120,7 +121,7 @@ func explain(issue *cel.Error) error {
 	message, fix := strings.TrimSuffix(issue.Message, " (in container '')"), ""
 	switch {
 	case strings.HasPrefix(message, "undeclared reference"):
-		fix = ": the features are " + strings.Join(FeatureNames(), ", ")
+		fix = ": the features are " + strings.Join(slices.Sorted(maps.Keys(variables)), ", ")
 	case strings.HasPrefix(message, "found no matching overload"):
 		fix = `: amounts and counts are whole numbers, and currency, channel and rail are text, as in rail == "wire"`
 	case strings.HasPrefix(message, "Syntax error"):

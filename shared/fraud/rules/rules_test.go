@@ -124,7 +124,7 @@ func TestAllProblemsAreListed(t *testing.T) {
 	if strings.Join(got, " ") != "0action 1name 2name 2when" {
 		t.Errorf("got %v", err)
 	}
-	if _, err := Compile(make([]tenant.Rule, MaxRules+1)); err == nil || !strings.Contains(err.Error(), "more than 200") {
+	if _, err := Compile(make([]tenant.Rule, maxRules+1)); err == nil || !strings.Contains(err.Error(), "more than 200") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,9 +1,6 @@
 package rules
 
 import (
-	"maps"
-	"slices"
-
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -29,9 +26,6 @@ var variables = map[string]func(*activation) ref.Val{
 	"usual_amount": func(f *activation) ref.Val { return types.Int(f.UsualAmount) },
 	"duplicate":    func(f *activation) ref.Val { return types.Bool(f.Duplicate) },
 }
-
-// FeatureNames lists what a rule can read, in alphabetical order.
-func FeatureNames() []string { return slices.Sorted(maps.Keys(variables)) }
 
 func (f *activation) ResolveName(name string) (any, bool) {
 	read, ok := variables[name]
