@@ -16,7 +16,7 @@ import (
 
 var (
 	checkSteps = []string{topology.Entitlements, topology.Limits, topology.Sanctions, topology.Fraud}
-	protocols  = []string{"json", "iso20022"}
+	protocols  = []string{"json", tenant.ISO20022}
 
 	bic = regexp.MustCompile(`^[A-Z0-9]{4}[A-Z]{2}[A-Z0-9]{2}([A-Z0-9]{3})?$`)
 	// pastedSecret matches what would pass for a name: a long unbroken run, a UUID, or a well-known token prefix.

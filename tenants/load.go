@@ -25,7 +25,7 @@ var samples embed.FS
 // Samples holds the files of three invented sandbox tenants. LoadFS reads them.
 func Samples() fs.FS { return samples }
 
-// ErrNone means that a folder has no tenant's file.
+// ErrNone means that a folder is missing, or has no tenant's file.
 var ErrNone = errors.New("no tenants")
 
 // LoadDir loads every *.yaml and *.yml file of a folder, sorted by id. The error lists the problems of all files.
@@ -45,7 +45,9 @@ func Parse(name string, data []byte) (*tenant.Settings, error) { return parse(na
 
 func loadAll(files fs.FS, dir string) ([]*tenant.Settings, error) {
 	entries, err := fs.ReadDir(files, ".")
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w: the folder does not exist", dir, ErrNone)
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: cannot read the folder of tenants: %w", dir, withoutPath(err))
 	}
 	var (
@@ -54,7 +56,7 @@ func loadAll(files fs.FS, dir string) ([]*tenant.Settings, error) {
 		owners   = map[string]string{}
 	)
 	for _, entry := range entries {
-		if entry.IsDir() || !isTenantFile(entry.Name()) {
+		if entry.IsDir() || !IsFileName(entry.Name()) {
 			continue
 		}
 		f := read(files, dir, entry.Name())
@@ -75,8 +77,8 @@ func loadAll(files fs.FS, dir string) ([]*tenant.Settings, error) {
 	return all, nil
 }
 
-// isTenantFile leaves out hidden files, which editors and macOS leave beside the real ones.
-func isTenantFile(name string) bool {
+// IsFileName reports whether LoadDir would read such a file. Editors and macOS leave hidden ones beside the real ones.
+func IsFileName(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
 	return (extension == ".yaml" || extension == ".yml") && !strings.HasPrefix(name, ".")
 }

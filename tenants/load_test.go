@@ -181,7 +181,7 @@ func TestLoadDirRefuses(t *testing.T) {
 		`a.yaml also has the id "acme"`: folder(t, map[string]string{"a.yaml": minimal, "b.yaml": minimal}),
 		"b.yaml:3: lanes":               folder(t, map[string]string{"a.yaml": "", "b.yaml": minimal + "lanes: 0"}),
 		"no tenants":                    folder(t, nil),
-		"absent: cannot read":           filepath.Join(t.TempDir(), "absent"),
+		"absent: no tenants":            filepath.Join(t.TempDir(), "absent"),
 	} {
 		if all, err := LoadDir(dir); all != nil || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -8,7 +8,6 @@ import (
 
 	refresh "sluice/functions/lists"
 	"sluice/shared/port"
-	"sluice/shared/screening"
 	"sluice/shared/screening/lists"
 	"sluice/shared/store"
 	"sluice/shared/watchlist"
@@ -71,12 +70,8 @@ func (c *listsPublishCommand) publish(t *terminal, s *store.Store, previous map[
 	if c.Download {
 		return refresh.Refresh(t, s, lists.DefaultSources(), previous)
 	}
-	entries, err := lists.LoadDir(c.Sanctions)
+	index, _, err := lists.RefreshFromDir(c.Sanctions, previous)
 	if err != nil {
-		return err
-	}
-	index := screening.Build(entries)
-	if err := lists.Accept(previous, index.Counts()); err != nil {
 		return err
 	}
 	return watchlist.Publish(t, s, index, s.Clock.Now())

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"sluice/shared/port"
@@ -18,7 +17,7 @@ import (
 // ErrUnusable means that a live tenant's transfers cannot be screened, and so must not pass.
 var ErrUnusable = errors.New("the sanctions lists are unusable")
 
-// Publish puts an index in force. Lists that are new to Sluice count as checked now at the earliest.
+// Publish puts an index in force. Lists that are new to Sluice count as checked now, and none as checked in the future.
 func Publish(ctx context.Context, s *store.Store, index *screening.Index, checkedAt time.Time) error {
 	next := store.Lists{Version: index.Version(), Counts: index.Counts()}
 	if err := s.Files.Put(ctx, next.File(), bytes.NewReader(index.Bytes())); err != nil {
@@ -26,11 +25,13 @@ func Publish(ctx context.Context, s *store.Store, index *screening.Index, checke
 	}
 	s.Screening.Store(index)
 	_, err := store.Amend(ctx, s, store.ListsKey, func(lists *store.Lists) error {
-		if next.CheckedAt = lists.CheckedAt; lists.Version != next.Version {
-			next.CheckedAt = s.Clock.Now()
-		}
-		if checkedAt.After(next.CheckedAt) {
+		switch now := s.Clock.Now(); {
+		case lists.Version != next.Version || checkedAt.After(now):
+			next.CheckedAt = now
+		case checkedAt.After(lists.CheckedAt):
 			next.CheckedAt = checkedAt
+		default:
+			next.CheckedAt = lists.CheckedAt
 		}
 		*lists = next
 		return nil
@@ -52,8 +53,6 @@ func (l *Lists) Screen(party screening.Party) (hits []screening.Hit) {
 	return hits
 }
 
-var sandbox = sync.OnceValue(screening.Sandbox)
-
 // For returns a tenant's lists: the published ones, and for a sandbox the invented one too.
 func For(ctx context.Context, s *store.Store, settings *tenant.Settings, freshness port.Freshness) (*Lists, error) {
 	current, err := s.Lists(ctx, freshness)
@@ -63,7 +62,7 @@ func For(ctx context.Context, s *store.Store, settings *tenant.Settings, freshne
 	lists := &Lists{Version: current.Screened()}
 	switch {
 	case settings.Mode == tenant.Sandbox:
-		lists.indexes = append(lists.indexes, sandbox())
+		lists.indexes = append(lists.indexes, screening.Sandbox())
 	case current.Version == "":
 		return nil, fmt.Errorf("%w: none has been loaded", ErrUnusable)
 	case s.Clock.Now().Sub(current.CheckedAt) > settings.Sanctions.MaxListAge.D():

@@ -6,7 +6,6 @@ import (
 
 	"sluice/shared/audit"
 	"sluice/shared/port"
-	"sluice/shared/screening"
 	"sluice/shared/screening/lists"
 	"sluice/shared/store"
 	"sluice/shared/watchlist"
@@ -27,7 +26,7 @@ func (s *Server) loadFirstSanctions(ctx context.Context) error {
 	return nil
 }
 
-// loadSanctions puts the folder's lists in force. They are as old as its newest file.
+// loadSanctions puts the folder's lists in force. They are as old as its newest list file.
 func (s *Server) loadSanctions(ctx context.Context) error {
 	if s.options.SanctionsDir == "" {
 		return nil
@@ -36,16 +35,11 @@ func (s *Server) loadSanctions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	entries, err := lists.LoadDir(s.options.SanctionsDir)
+	index, written, err := lists.RefreshFromDir(s.options.SanctionsDir, current.Counts)
 	if err != nil {
 		return err
 	}
-	index := screening.Build(entries)
-	if err := lists.Accept(current.Counts, index.Counts()); err != nil {
-		return err
-	}
-	_, changed := s.sanctions.stamp()
-	publish := func(*audit.Act) error { return watchlist.Publish(ctx, s.Store, index, changed) }
+	publish := func(*audit.Act) error { return watchlist.Publish(ctx, s.Store, index, written) }
 	if index.Version() == current.Version {
 		return publish(nil)
 	}

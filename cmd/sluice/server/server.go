@@ -72,23 +72,25 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, served: make(chan error, 1), tenants: newFolder(options.TenantsDir), sanctions: newFolder(options.SanctionsDir)}
+	s := &Server{options: options, served: make(chan error, 1)}
+	s.tenants, s.sanctions = newFolder(options.TenantsDir, tenantFile), newFolder(options.SanctionsDir, visible)
 	if options.TenantsDir != "" {
 		if options.Tenants, err = tenants.LoadDir(options.TenantsDir); err != nil {
 			return nil, err
 		}
 	}
+	listener, err := s.listen(ctx, secure) // first, so that a port in use leaves no data folder behind
+	if err != nil {
+		return nil, err
+	}
 	s.metrics = prom.New()
 	options.Metrics = s.metrics
 	if s.Engine, err = embedded.Open(options.Options); err != nil {
-		return nil, err
+		return nil, errors.Join(err, listener.Close())
 	}
 	s.metrics.MustRegister(s.Engine)
 	s.Store = store.New(s.Engine.Platform)
-	listener, err := s.listen(ctx, secure)
-	if err != nil {
-		return nil, errors.Join(err, s.Engine.Close())
-	} else if err := s.run(ctx, options.Tenants); err != nil {
+	if err := s.run(ctx, options.Tenants); err != nil {
 		return nil, errors.Join(err, listener.Close(), s.Engine.Close())
 	}
 	s.serve(listener)
@@ -138,7 +140,7 @@ func (s *Server) serve(listener net.Listener) {
 	requests, endWaits := context.WithCancel(context.Background()) //nolint:gosec // Stop calls it
 	s.endWaits = endWaits
 	s.http = &http.Server{
-		Handler:           s.watched(api.New(s.Store)),
+		Handler:           s.monitored(api.New(s.Store)),
 		BaseContext:       func(net.Listener) context.Context { return requests },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: readFor, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
 		ErrorLog: slog.NewLogLogger(s.Store.Logger.Handler(), slog.LevelWarn),

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
+
+	"sluice/tenants"
 )
 
 const defaultPoll = 500 * time.Millisecond
@@ -15,40 +18,47 @@ const defaultPoll = 500 * time.Millisecond
 // folder notices changes by polling, which also works for mounted volumes and swapped links.
 type folder struct {
 	dir           string
+	matters       func(fs.FileInfo) bool // others, such as a log, may never stop changing
 	seen, applied string
 }
 
-func newFolder(dir string) *folder {
-	f := &folder{dir: dir}
-	f.seen, _ = f.stamp()
+func newFolder(dir string, matters func(fs.FileInfo) bool) *folder {
+	f := &folder{dir: dir, matters: matters}
+	f.seen = f.stamp(dir)
 	f.applied = f.seen
 	return f
 }
 
-// stamp describes every file's name, size and time. Trouble is part of it, so that its end is a change too.
-func (f *folder) stamp() (stamp string, newest time.Time) {
-	if f.dir == "" {
-		return "", newest
+func tenantFile(info fs.FileInfo) bool { return !info.IsDir() && tenants.IsFileName(info.Name()) }
+
+func visible(info fs.FileInfo) bool { return !strings.HasPrefix(info.Name(), ".") }
+
+// stamp describes every file's name, size and time, following links. Trouble is part of it, so that its end is a change too.
+func (f *folder) stamp(dir string) string {
+	if dir == "" {
+		return ""
 	}
 	var text strings.Builder
-	files := os.DirFS(f.dir)
-	err := fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, err error) error {
-		if info, statErr := fs.Stat(files, name); cmp.Or(err, statErr) != nil {
-			fmt.Fprintln(&text, name, cmp.Or(err, statErr))
-		} else if !info.IsDir() {
-			if fmt.Fprintln(&text, name, info.Size(), info.Mode(), info.ModTime().UnixNano()); info.ModTime().After(newest) {
-				newest = info.ModTime()
-			}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		name := filepath.Join(dir, entry.Name())
+		switch info, err := os.Stat(name); {
+		case err != nil:
+			fmt.Fprintln(&text, err)
+		case !f.matters(info):
+		case info.IsDir():
+			text.WriteString(f.stamp(name))
+		default:
+			fmt.Fprintln(&text, name, info.Size(), info.Mode(), info.ModTime().UnixNano())
 		}
-		return nil
-	})
-	return fmt.Sprint(text.String(), err), newest
+	}
+	return fmt.Sprintln(text.String(), err)
 }
 
 // changed is true once a change has stood for a whole poll: half of a file may be valid, and lack its limits.
 func (f *folder) changed() bool {
 	previous := f.seen
-	if f.seen, _ = f.stamp(); f.seen != previous || f.seen == f.applied {
+	if f.seen = f.stamp(f.dir); f.seen != previous || f.seen == f.applied {
 		return false
 	}
 	f.applied = f.seen

@@ -19,7 +19,7 @@ var officialNames = map[string]string{
 	"United States of America": "US", "United Kingdom of Great Britain and Northern Ireland": "GB", "Türkiye": "TR",
 	"Turkey": "TR", "Czech Republic": "CZ", "Hong Kong": "HK", "Macau": "MO", "North Macedonia": "MK",
 	"Republic of North Macedonia": "MK", "Palestinian": "PS", "State of Palestine": "PS", "West Bank": "PS", "Gaza": "PS",
-	"Saint Kitts and Nevis": "KN", "Saint Vincent and the Grenadines": "VC", "Cote d Ivoire": "CI",
+	"Saint Kitts and Nevis": "KN", "Saint Vincent and the Grenadines": "VC", "Cote d Ivoire": "CI", "UK": "GB",
 }
 
 // countryByKey finds a code by countryKey, from the English name or from either ISO code.
@@ -53,9 +53,9 @@ func countryKey(name string) string {
 
 var enumeration = regexp.MustCompile(`\(?\b\w\)|[|;]`)
 
-// countryCodes reads a country, or several as in "(1) Iraq (2) Jordan". A name it does not know gives nothing, which
+// CountryCodes reads a country, or several as in "(1) Iraq (2) Jordan". A name it does not know gives nothing, which
 // is safe: a country only ever strengthens a match.
-func countryCodes(text string) (codes []string) {
+func CountryCodes(text string) (codes []string) {
 	for _, name := range enumeration.Split(text, -1) {
 		if code, ok := countryByKey()[countryKey(name)]; ok {
 			codes = append(codes, code)

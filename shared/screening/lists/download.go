@@ -2,9 +2,7 @@ package lists
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -30,9 +28,8 @@ func DefaultSources() []Source {
 	}
 }
 
-// Download fetches and reads every source. If one fails it returns no entries, so that the last good lists stay.
-// The context bounds its time.
-func Download(ctx context.Context, client *http.Client, sources []Source) ([]screening.Entry, error) {
+// download fetches and reads every source. If one fails it returns no entries, so that the last good lists stay.
+func download(ctx context.Context, client *http.Client, sources []Source) ([]screening.Entry, error) {
 	c := newCollection()
 	for _, source := range sources {
 		if err := c.fetch(ctx, client, source); err != nil {
@@ -66,38 +63,4 @@ func (c *collection) fetch(ctx context.Context, client *http.Client, source Sour
 		return fmt.Errorf("%s answered %s", request.URL.Host, response.Status)
 	}
 	return c.read(request.URL.Path, response.Body, 0)
-}
-
-// maxShrinkPercent is how much of a list may go in one refresh. Publishers remove a few entries at a time.
-const maxShrinkPercent = 10
-
-// ErrShrunk marks lists that Accept refused.
-var ErrShrunk = errors.New("a sanctions list is much smaller than the last good one")
-
-// Accept says whether lists with the next counts may replace those with the previous counts, both from Index.Counts.
-// With no previous lists, pass nil.
-func Accept(previous, next map[string]int) error {
-	if len(next) == 0 {
-		return fmt.Errorf("%w: there are no entries", ErrShrunk)
-	}
-	for _, list := range slices.Sorted(maps.Keys(previous)) {
-		if next[list]*100 < previous[list]*(100-maxShrinkPercent) {
-			return fmt.Errorf("%w: %s went from %d entries to %d, and at most %d%% may go",
-				ErrShrunk, list, previous[list], next[list], maxShrinkPercent)
-		}
-	}
-	return nil
-}
-
-// Refresh downloads the sources and builds their index, unless Accept refuses it.
-func Refresh(ctx context.Context, client *http.Client, sources []Source, previous map[string]int) (*screening.Index, error) {
-	entries, err := Download(ctx, client, sources)
-	if err != nil {
-		return nil, err
-	}
-	ix := screening.Build(entries)
-	if err := Accept(previous, ix.Counts()); err != nil {
-		return nil, err
-	}
-	return ix, nil
 }

@@ -2,6 +2,7 @@ package lists_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -47,20 +48,23 @@ func TestRefresh(t *testing.T) {
 	}
 }
 
-func TestAccept(t *testing.T) {
-	type counts = map[string]int
+func TestAListMayLoseATenth(t *testing.T) {
+	var nine strings.Builder
+	for n := range 9 {
+		fmt.Fprintf(&nine, `<sanctionEntity logicalId="%d"><nameAlias wholeName="Invented"/></sanctionEntity>`, n)
+	}
+	dir := folder(t, files{"eu.xml": "<export>" + nine.String() + "</export>", "un.xml": unXML})
 	for _, c := range []struct {
-		previous, next counts
-		ok             bool
+		previous map[string]int
+		want     error
 	}{
-		{nil, counts{"UN": 1}, true},
-		{nil, nil, false},
-		{counts{"UN": 1000}, counts{"UN": 900, "EU": 5}, true},
-		{counts{"UN": 1000}, counts{"UN": 899, "EU": 5000}, false},
-		{counts{"UN": 1000, "EU": 5}, counts{"UN": 1000}, false},
+		{nil, nil},
+		{map[string]int{lists.EU: 10}, nil},
+		{map[string]int{lists.EU: 11}, lists.ErrShrunk},
+		{map[string]int{lists.EU: 1, lists.UK: 1}, lists.ErrShrunk},
 	} {
-		if err := lists.Accept(c.previous, c.next); (err == nil) != c.ok {
-			t.Errorf("Accept(%v, %v) = %v", c.previous, c.next, err)
+		if _, _, err := lists.RefreshFromDir(dir, c.previous); !errors.Is(err, c.want) {
+			t.Errorf("after %v: got %v, want %v", c.previous, err, c.want)
 		}
 	}
 }

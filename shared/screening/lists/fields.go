@@ -112,6 +112,6 @@ func addFacts(e *screening.Entry, born []string, countries ...[]string) {
 		e.BirthDates = append(e.BirthDates, birthDates(text)...)
 	}
 	for _, text := range slices.Concat(countries...) {
-		e.Countries = append(e.Countries, countryCodes(text)...)
+		e.Countries = append(e.Countries, CountryCodes(text)...)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"sluice/shared/screening"
 )
@@ -47,13 +48,14 @@ var (
 
 // LoadDir reads every list in a folder tree. Files may be plain, gzipped or zipped, and are recognised by content;
 // other files are passed over. An entry that two files hold counts once, with the names of both.
-func LoadDir(dir string) ([]screening.Entry, error) {
+func LoadDir(dir string) ([]screening.Entry, error) { return newCollection().loadDir(dir) }
+
+func (c *collection) loadDir(dir string) ([]screening.Entry, error) {
 	if info, err := os.Stat(dir); err != nil {
 		return nil, fmt.Errorf("sanctions lists: %w", err)
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("sanctions lists: %s is a file: give the folder that holds it", dir)
 	}
-	c := newCollection()
 	err := c.readTree(os.DirFS(dir), "", 0)
 	var entries []screening.Entry
 	if err == nil {
@@ -70,6 +72,7 @@ type collection struct {
 	entries []screening.Entry
 	ofac    []ofacFile        // joined by finish, since they come in any order
 	ukIDs   map[string]string // the UK Sanctions List's id for each group id of the older ConList
+	newest  time.Time         // when the latest file that held a list was written
 }
 
 func newCollection() *collection { return &collection{ukIDs: map[string]string{}} }
@@ -103,7 +106,11 @@ func (c *collection) readTree(tree fs.FS, prefix string, packing int) error {
 			return err
 		}
 		defer func() { _ = file.Close() }()
+		before := len(c.entries) + len(c.ofac)
 		err = c.read(path.Join(prefix, name), file, packing)
+		if heldList := len(c.entries)+len(c.ofac) > before; heldList && packing == 0 && info.ModTime().After(c.newest) {
+			c.newest = info.ModTime()
+		}
 		if err == nil || errors.Is(err, errNotAList) && !publishedName.MatchString(d.Name()) {
 			return nil
 		}

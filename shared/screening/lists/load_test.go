@@ -83,7 +83,7 @@ ORVANE,Telmo,,,,,,01/04/1961,,,Individual,Primary name,,Korea,7
 
 type files map[string]string
 
-func load(t *testing.T, tree files) ([]screening.Entry, error) {
+func folder(t *testing.T, tree files) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range tree {
@@ -92,7 +92,7 @@ func load(t *testing.T, tree files) ([]screening.Entry, error) {
 			t.Fatal(err)
 		}
 	}
-	return lists.LoadDir(dir)
+	return dir
 }
 
 func gzipped(t *testing.T, content string) string {
@@ -147,7 +147,7 @@ func TestEveryLayout(t *testing.T) {
 		"UK old ConList": {files{"uk.csv": oldConListCSV}, screening.Entry{List: lists.UK, UID: "8", Name: "SOCIÉTÉ ORVANE", Programs: []string{"Korea"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got, err := load(t, c.tree); err != nil || !reflect.DeepEqual(got, []screening.Entry{c.want}) {
+			if got, err := lists.LoadDir(folder(t, c.tree)); err != nil || !reflect.DeepEqual(got, []screening.Entry{c.want}) {
 				t.Errorf("got %+v, %v\nwant %+v", got, err, c.want)
 			}
 		})
@@ -174,11 +174,11 @@ func TestFaultyListIsAnError(t *testing.T) {
 		{"list", `<export><sanctionEntity logicalId="9"/></export>`, "EU entry 9 has no name"},
 	} {
 		// A good list beside it must not hide the fault.
-		if _, err := load(t, files{c.name: c.content, "un.xml": unXML}); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := lists.LoadDir(folder(t, files{c.name: c.content, "un.xml": unXML})); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("error = %v, want %q", err, c.want)
 		}
 	}
-	if _, err := load(t, files{"names.csv": "query\n"}); err == nil || !strings.Contains(err.Error(), "no OFAC, UN, EU or UK list") {
+	if _, err := lists.LoadDir(folder(t, files{"names.csv": "query\n"})); err == nil || !strings.Contains(err.Error(), "no OFAC, UN, EU or UK list") {
 		t.Errorf("no lists: error = %v", err)
 	}
 	if _, err := lists.LoadDir(filepath.Join(t.TempDir(), "absent")); !errors.Is(err, os.ErrNotExist) {

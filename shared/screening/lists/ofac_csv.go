@@ -136,7 +136,7 @@ func ofacEntry(row []string, related [][]string) screening.Entry {
 		case ofacAliasColumns:
 			e.Aliases = append(e.Aliases, other[3])
 		case ofacAddressColumns:
-			e.Countries = append(e.Countries, countryCodes(other[4])...)
+			e.Countries = append(e.Countries, CountryCodes(other[4])...)
 		case ofacCommentColumns:
 			if !continued {
 				remarks, continued = remarks+other[1], true

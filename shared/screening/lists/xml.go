@@ -127,7 +127,7 @@ func (l *ofacEnhanced) entries() (entries []screening.Entry, _ error) {
 			case "Birthdate":
 				e.BirthDates = append(e.BirthDates, birthDates(feature.Value)...)
 			case "Nationality Country", "Citizenship Country", "Nationality of Registration":
-				e.Countries = append(e.Countries, countryCodes(feature.Value)...)
+				e.Countries = append(e.Countries, CountryCodes(feature.Value)...)
 			}
 		}
 		entries = append(entries, e)
@@ -237,7 +237,7 @@ func (l *euList) entries() (entries []screening.Entry, _ error) {
 			e.BirthDates = append(e.BirthDates, birthDates(born.Date)...)
 		}
 		for _, country := range slices.Concat(x.Citizenships, x.Addresses) {
-			e.Countries = append(e.Countries, countryCodes(country.Code)...)
+			e.Countries = append(e.Countries, CountryCodes(country.Code)...)
 		}
 		entries = append(entries, e)
 	}

@@ -8,8 +8,8 @@ import (
 	"sluice/shared/port"
 )
 
-// watched adds to the API what a monitor reads: the disk's health, and Prometheus metrics.
-func (s *Server) watched(routes http.Handler) http.Handler {
+// monitored adds to the API what a monitor reads: the disk's health, and Prometheus metrics.
+func (s *Server) monitored(routes http.Handler) http.Handler {
 	metrics := s.metrics.Handler()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
