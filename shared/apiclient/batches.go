@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -26,12 +25,7 @@ type File struct {
 
 // SendFile makes a batch of a file, and decodes the reply into out.
 func (c *Client) SendFile(ctx context.Context, f File, out any) (Reply, error) {
-	query := url.Values{}
-	for name := range f.Options {
-		if value := f.Options.Get(name); value != "" {
-			query.Set(name, value)
-		}
-	}
+	query := given(f.Options)
 	var place struct{ ID, URL string }
 	if f.Upload {
 		if err := c.Post(ctx, "/v1/uploads", "", map[string]int64{"size": f.Size}, &place); err != nil {
@@ -52,17 +46,15 @@ func (c *Client) SendFile(ctx context.Context, f File, out any) (Reply, error) {
 	return c.Do(ctx, request, out)
 }
 
-// put sends no API key: the address carries its own signature, and so is kept out of errors.
+// put sends no API key: the address carries its own signature.
 func put(ctx context.Context, address string, content io.Reader, size int64) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPut, address, content)
 	if err != nil {
 		return err
 	}
 	request.ContentLength = size
-	response, err := shared.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	} else if err != nil {
+	response, err := send(shared, request)
+	if err != nil {
 		return err
 	}
 	defer response.Body.Close()

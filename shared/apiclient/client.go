@@ -3,11 +3,14 @@ package apiclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 )
@@ -22,8 +25,12 @@ type Client struct {
 var shared = func() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = 1024, 1024, 5*time.Minute
-	return &http.Client{Transport: transport}
+	// A redirect would turn a POST into a GET, whose success would pass for the payment's.
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }()
+
+// ErrNoAnswer marks a call that got no reply. It may have taken effect.
+var ErrNoAnswer = errors.New("no answer")
 
 // Problem is an RFC 9457 reply.
 type Problem struct {
@@ -43,6 +50,14 @@ func (p *Problem) Error() string {
 		}
 	}
 	return text
+}
+
+// StatusOf is the HTTP status of a Problem, and zero for any other error.
+func StatusOf(err error) int {
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem.Status
+	}
+	return 0
 }
 
 // Request is a call. Body is sent as it is if it is an io.Reader, and otherwise as JSON.
@@ -85,16 +100,21 @@ func (c *Client) Do(ctx context.Context, r Request, out any) (Reply, error) {
 			request.Header.Set(name, value)
 		}
 	}
-	client := c.HTTP
-	if client == nil {
-		client = shared
-	}
-	response, err := client.Do(request)
+	response, err := send(cmp.Or(c.HTTP, shared), request)
 	if err != nil {
 		return Reply{}, err
 	}
 	defer response.Body.Close()
 	return Reply{response.StatusCode, response.Header}, read(response, out)
+}
+
+// send keeps all of the address but its host out of errors: it may hold a signature.
+func send(client *http.Client, request *http.Request) (*http.Response, error) {
+	response, err := client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = fmt.Errorf("%w from %s: %w", ErrNoAnswer, request.URL.Host, failure.Err)
+	}
+	return response, err
 }
 
 func read(response *http.Response, out any) error {
@@ -109,7 +129,9 @@ func read(response *http.Response, out any) error {
 		return err
 	case failed:
 		problem := &Problem{}
-		if json.Unmarshal(data, problem) != nil || problem.Detail == "" {
+		if to, err := response.Location(); err == nil {
+			problem.Detail = "the server redirects to " + to.Scheme + "://" + to.Host
+		} else if json.Unmarshal(data, problem) != nil || problem.Detail == "" {
 			problem.Detail = fmt.Sprintf("%.200s", data)
 		}
 		problem.Status = response.StatusCode
@@ -117,7 +139,10 @@ func read(response *http.Response, out any) error {
 	case out == nil:
 		return nil
 	}
-	return json.Unmarshal(data, out)
+	if err := json.Unmarshal(data, out); err != nil {
+		return fmt.Errorf("the reply is not what Sluice's API sends: %w", err)
+	}
+	return nil
 }
 
 // Get reads a path.

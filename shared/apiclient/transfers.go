@@ -9,35 +9,6 @@ import (
 	"sluice/shared/saga"
 )
 
-// List is a page of any list.
-type List[T any] struct {
-	Data       []T     `json:"data"`
-	NextCursor *string `json:"next_cursor"`
-}
-
-// All follows a list's cursors, until it has most items if that is above zero.
-func All[T any](ctx context.Context, c *Client, path string, filters url.Values, most int) ([]T, error) {
-	query := url.Values{}
-	for name := range filters {
-		if value := filters.Get(name); value != "" {
-			query.Set(name, value)
-		}
-	}
-	all := []T{}
-	for {
-		var page List[T]
-		if err := c.Get(ctx, path+"?"+query.Encode(), &page); err != nil {
-			return nil, err
-		}
-		if all = append(all, page.Data...); most > 0 && len(all) >= most {
-			return all[:most], nil
-		} else if page.NextCursor == nil {
-			return all, nil
-		}
-		query.Set("cursor", *page.NextCursor)
-	}
-}
-
 // TransferPath is the path of a transfer.
 func TransferPath(id string) string { return "/v1/transfers/" + url.PathEscape(id) }
 

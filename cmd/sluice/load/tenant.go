@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -128,7 +127,7 @@ func (t *tenant) openAccounts(ctx context.Context) error {
 			defer cancel()
 			account := api.NewAccount{ID: id, Name: "Erika Muster", Currency: t.Currency, AccountRules: api.AccountRules{Limits: limits[id]}}
 			err := t.persist(ctx, func() error { return t.client.Post(ctx, "/v1/accounts", "", account, nil) })
-			if statusOf(err) == http.StatusConflict { // an earlier try's reply was lost
+			if apiclient.StatusOf(err) == http.StatusConflict { // an earlier try's reply was lost
 				err = nil
 			}
 			if err == nil && amount > 0 {
@@ -147,18 +146,11 @@ func (t *tenant) openAccounts(ctx context.Context) error {
 	return nil
 }
 
-func statusOf(err error) int {
-	if problem, ok := errors.AsType[*apiclient.Problem](err); ok {
-		return problem.Status
-	}
-	return 0
-}
-
 // persist repeats a call after a 429, a 5xx or a lost connection, and counts each.
 func (t *tenant) persist(ctx context.Context, call func() error) error {
 	for backoff := 50 * time.Millisecond; ; backoff = min(2*backoff, time.Second) {
 		err, pause := call(), backoff
-		switch status := statusOf(err); {
+		switch status := apiclient.StatusOf(err); {
 		case err == nil || ctx.Err() != nil:
 			return err
 		case status == http.StatusTooManyRequests:
