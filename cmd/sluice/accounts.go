@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"sluice/functions/api"
 	"sluice/shared/apiclient"
@@ -41,10 +43,10 @@ func (c *accountsListCommand) Run(t *terminal) error {
 
 type accountsOpenCommand struct {
 	remote
-	ID       string `arg:""`
-	Name     string `required:"" help:"The holder."`
-	Currency string `required:""`
-	IBAN     string `name:"iban"`
+	ID       string `arg:"" help:"An id of your choice."`
+	Name     string `required:"" placeholder:"NAME" help:"The holder."`
+	Currency string `required:"" placeholder:"CODE" help:"Such as EUR. It never changes."`
+	IBAN     string `name:"iban" placeholder:"IBAN" help:"The account's own."`
 }
 
 func (c *accountsOpenCommand) Run(t *terminal) error {
@@ -52,12 +54,12 @@ func (c *accountsOpenCommand) Run(t *terminal) error {
 	if err := c.client().Post(t, "/v1/accounts", "", api.NewAccount{ID: c.ID, Name: c.Name, Currency: c.Currency, IBAN: c.IBAN}, &account); err != nil {
 		return err
 	}
-	return t.show(account, accountRow(account))
+	return t.show(account, strings.Fields(accountHeading), accountRow(account))
 }
 
 type movementFlags struct {
 	remote
-	ID             string `arg:""`
+	ID             string `arg:"" help:"The account."`
 	Amount         string `arg:"" help:"In major units, such as 12.50."`
 	IdempotencyKey string `help:"Give the same one to try again safely. Default: a new one."`
 }
@@ -65,7 +67,7 @@ type movementFlags struct {
 func (c *movementFlags) move(t *terminal, route string) error {
 	var account api.Account
 	if err := c.client().Get(t, apiclient.AccountPath(c.ID), &account); err != nil {
-		return err
+		return fmt.Errorf("account %s: %w", c.ID, err)
 	}
 	amount, err := money.ParseTyped(c.Amount, account.Currency)
 	if err != nil {
@@ -89,7 +91,7 @@ func (c *withdrawCommand) Run(t *terminal) error { return c.move(t, "/withdrawal
 type statementCommand struct {
 	remote
 	period
-	ID string `arg:""`
+	ID string `arg:"" help:"The account."`
 }
 
 func (c *statementCommand) Run(t *terminal) error {
@@ -100,4 +102,21 @@ func (c *statementCommand) Run(t *terminal) error {
 	return showList(t, lines, "BOOKED TYPE AMOUNT BALANCE SOURCE", func(l api.StatementLine) []string {
 		return []string{when(l.At), l.Type, money.Format(l.Amount, l.Currency), money.Format(l.Balance, l.Currency), l.Source}
 	})
+}
+
+type eraseCommand struct {
+	remote
+	ID  string `arg:"" help:"The account."`
+	Yes bool   `help:"Confirm that the customer's personal data will be unreadable for good."`
+}
+
+func (c *eraseCommand) Run(t *terminal) error {
+	if !c.Yes {
+		return errors.New("an erasure cannot be undone: add --yes to go ahead")
+	}
+	var erasure api.Erasure
+	if err := c.client().Post(t, apiclient.AccountPath(c.ID)+"/erase", "", nil, &erasure); err != nil {
+		return err
+	}
+	return t.show(erasure, []string{"The key of account " + erasure.Account + " is destroyed."})
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,11 +41,11 @@ type auditCommand struct {
 type auditExportCommand struct {
 	whose
 	deployment
-	After int64 `help:"Start after the entry with this sequence number."`
+	After int64 `placeholder:"N" help:"Start after the entry with this sequence number."`
 }
 
 func (c *auditExportCommand) Run(t *terminal) error {
-	if cmp.Or(c.Data, c.Stage) == "" {
+	if !c.named() {
 		return eachOf(t, c.client(), c.path("audit"), fmt.Sprint(c.After), jsonLines[api.AuditEntry](t.out))
 	}
 	if c.Operator {
@@ -74,9 +73,5 @@ func jsonLines[T any](out io.Writer) func(T) error {
 
 // eachOf visits a list of any length a page at a time, from a cursor if one is given.
 func eachOf[T any](t *terminal, client *apiclient.Client, path, cursor string, visit func(T) error) error {
-	query := url.Values{"limit": {"1000"}}
-	if cursor != "" {
-		query.Set("cursor", cursor)
-	}
-	return apiclient.Each(t, client, path, query, visit)
+	return apiclient.Each(t, client, path, url.Values{"limit": {"1000"}, "cursor": {cursor}}, visit)
 }

@@ -21,12 +21,17 @@ import (
 
 type backtestCommand struct {
 	File  string `arg:"" type:"existingfile" help:"A copy of the tenant's file, with the proposed rules."`
-	Data  string `xor:"where" required:"" type:"existingdir" help:"A data folder. The server may be running."`
-	Stage string `xor:"where" required:"" placeholder:"NAME" help:"A stage on AWS."`
+	Data  string `xor:"where" type:"existingdir" placeholder:"DIR" help:"A data folder. The server may be running."`
+	Stage string `xor:"where" placeholder:"NAME" help:"A stage on AWS, reached with your AWS credentials."`
 	Days  int    `default:"30" help:"How far back to judge. As many days before that set each account's habits."`
 }
 
 func (c *backtestCommand) Run(t *terminal) error {
+	if c.Data == "" && c.Stage == "" {
+		return errNowhere
+	} else if c.Days < 1 {
+		return errors.New("--days must be at least 1")
+	}
 	settings, err := tenants.LoadFile(c.File)
 	if err != nil {
 		return err
@@ -34,19 +39,20 @@ func (c *backtestCommand) Run(t *terminal) error {
 	set, err := rules.Compile(settings.Fraud.Rules)
 	if err != nil {
 		return err
-	} else if c.Days < 1 {
-		return errors.New("--days must be at least 1")
 	}
 	var archive port.Blobs = embedded.Folder(filepath.Join(c.Data, embedded.ArchiveDir))
 	if c.Stage != "" {
 		platform, err := aws.Open(t, c.Stage)
-		if archive = platform.Archive; err != nil {
+		if err != nil {
 			return err
 		}
+		archive = platform.Archive
 	}
 	report, err := backtest.Run(t, archive, settings.ID, set, time.Now().AddDate(0, 0, -2*c.Days), time.Now().AddDate(0, 0, -c.Days))
 	if err != nil {
 		return err
+	} else if report.Payments.Count == 0 { // a table of zeros would pass for rules that stop nothing
+		return fmt.Errorf("the archive of %s has no transfer of tenant %s from the last %d days", cmp.Or(c.Stage, c.Data), settings.ID, c.Days)
 	}
 	rows := [][]string{
 		strings.Fields("WOULD TRANSFERS AMOUNT REALLY EXAMPLE"),
@@ -54,6 +60,9 @@ func (c *backtestCommand) Run(t *terminal) error {
 	}
 	for _, rule := range report.Rules {
 		rows = append(rows, tallyRow(fmt.Sprintf("match %s (%s)", rule.Name, rule.Action), rule.Matched))
+		if rule.Failed.Count > 0 {
+			rows = append(rows, tallyRow("fail in "+rule.Name, rule.Failed))
+		}
 	}
 	return t.show(report, rows...)
 }

@@ -22,7 +22,7 @@ type bankCommand struct {
 	Delay          time.Duration `default:"1s" help:"How long a pending verdict or payment takes."`
 	TLS            string        `name:"tls" placeholder:"DIR" help:"Demand mutual TLS under a new private CA, and write ca.pem and client.pem here."`
 	Sluice         string        `env:"SLUICE_URL" default:"http://127.0.0.1:8080" help:"Where callbacks go."`
-	Tenant         string        `and:"callbacks" help:"Send callbacks for this tenant."`
+	Tenant         string        `and:"callbacks" placeholder:"ID" help:"Send callbacks for this tenant."`
 	CallbackSecret string        `and:"callbacks" type:"existingfile" placeholder:"FILE" help:"Sign them with the secret in this file."`
 }
 

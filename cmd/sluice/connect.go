@@ -2,6 +2,12 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"sluice/shared/apiclient"
 	"sluice/shared/platform/aws"
@@ -12,9 +18,32 @@ import (
 
 // remote is the flags of a command that calls the API.
 type remote struct {
-	URL    string `env:"SLUICE_URL" default:"http://127.0.0.1:8080" help:"The API's address."`
-	Key    string `env:"SLUICE_KEY" help:"An API key. Prefer the variable: other users can see flags."`
-	Tenant string `env:"SLUICE_TENANT" help:"The tenant that an operator's key acts on."`
+	URL    string `group:"API" env:"SLUICE_URL" default:"http://127.0.0.1:8080" help:"The API's address."`
+	Key    string `group:"API" env:"SLUICE_KEY" placeholder:"KEY" help:"An API key. Prefer the variable: other users can see flags."`
+	Tenant string `group:"API" env:"SLUICE_TENANT" placeholder:"ID" help:"The tenant that an operator's key acts on."`
+}
+
+// Validate runs before the command. With --data, --stage or --credentials, the address and key may be left from other work.
+func (r *remote) Validate(parsed *kong.Context) error {
+	r.Key = strings.TrimSpace(r.Key)
+	if slices.ContainsFunc(parsed.Flags(), func(f *kong.Flag) bool {
+		return f.Set && slices.Contains([]string{"data", "stage", "credentials"}, f.Name)
+	}) {
+		return nil
+	}
+	if address, err := url.Parse(r.URL); err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
+		return errors.New("--url or SLUICE_URL must be a whole address, such as http://127.0.0.1:8080")
+	}
+	return r.actOn(r.Tenant)
+}
+
+// actOn chooses the tenant. The API lets a tenant's key act on its own tenant, whichever is named, so another's is refused here.
+func (r *remote) actOn(tenantID string) error {
+	r.Tenant = tenantID
+	if parts := strings.Split(r.Key, "_"); len(parts) == 4 && tenantID != "" && parts[2] != tenantID { // sk_MODE_TENANT_SECRET
+		return fmt.Errorf("the key is tenant %s's, and cannot act on %s: use that tenant's key or the operator's", parts[2], tenantID)
+	}
+	return nil
 }
 
 func (r *remote) client() *apiclient.Client {
@@ -23,10 +52,15 @@ func (r *remote) client() *apiclient.Client {
 
 // deployment is the flags of a command that works on storage itself, without the API.
 type deployment struct {
-	Data    string `xor:"where" placeholder:"DIR" help:"The data folder of a stopped server."`
-	Stage   string `xor:"where" placeholder:"NAME" help:"A stage on AWS, reached with your AWS credentials."`
-	Tenants string `placeholder:"DIR" help:"With --data, the tenants' files, for a command that needs their settings."`
+	Data    string `group:"Storage" xor:"where" placeholder:"DIR" help:"The data folder of a stopped server."`
+	Stage   string `group:"Storage" xor:"where" placeholder:"NAME" help:"A stage on AWS, reached with your AWS credentials."`
+	Tenants string `group:"Storage" placeholder:"DIR" help:"The folder of tenants' files, for a command that needs their settings."`
 }
+
+var errNowhere = errors.New("say where with --data DIR or --stage NAME")
+
+// named reports whether the flags name a deployment.
+func (d *deployment) named() bool { return d.Data != "" || d.Stage != "" }
 
 // with runs use on the deployment's store.
 func (d *deployment) with(t *terminal, use func(*store.Store) error) (err error) {
@@ -37,7 +71,7 @@ func (d *deployment) with(t *terminal, use func(*store.Store) error) (err error)
 		}
 		return use(store.New(platform))
 	} else if d.Data == "" {
-		return errors.New("say where with --data DIR or --stage NAME")
+		return errNowhere
 	}
 	options := embedded.Options{Dir: d.Data, MustExist: true, Logger: t.logger()}
 	if d.Tenants != "" {

@@ -21,7 +21,7 @@ import (
 
 type demoCommand struct {
 	Exit   bool   `help:"Stop after the sample transfers."`
-	Listen string `default:"127.0.0.1:0" help:"The address to listen on. Default: a free port on loopback."`
+	Listen string `default:"127.0.0.1:0" help:"The address to listen on. Port 0 is any free one."`
 }
 
 const (

@@ -43,11 +43,9 @@ func (r *remote) postKey(t *terminal, path string, body any) error {
 	if err := r.client().Post(t, path, "", body, &key); err != nil {
 		return err
 	}
-	rows := [][]string{{"Id", key.ID}, {"Holder", key.Holder}, {"Answers as", key.Person}, {"Roles", rolesText(key.Roles)}, {"Status", key.Status}}
-	if key.Key != "" {
-		rows = append(rows, []string{"Key (shown once)", key.Key})
-	}
-	return t.show(key, rows...)
+	return t.show(key, filled([][]string{
+		{"Id", key.ID}, {"Holder", key.Holder}, {"Answers as", key.Person}, {"Roles", rolesText(key.Roles)}, {"Status", key.Status}, {"Key (shown once)", key.Key},
+	})...)
 }
 
 type keysListCommand struct{ whose }
@@ -57,7 +55,7 @@ func (c *keysListCommand) Run(t *terminal) error {
 	if err != nil {
 		return err
 	}
-	return showList(t, keys, "ID HOLDER ANSWERS-AS ROLES ISSUED STATUS", func(key api.IssuedKey) []string {
+	return showList(t, keys, "ID HOLDER ANSWERS_AS ROLES ISSUED STATUS", func(key api.IssuedKey) []string {
 		if !key.ExpiresAt.IsZero() {
 			key.Status += " " + when(key.ExpiresAt)
 		}
@@ -81,7 +79,7 @@ func (c *keysCreateCommand) Run(t *terminal) error {
 
 type keysRotateCommand struct {
 	remote
-	ID      string `arg:"" optional:"" help:"Default: the key that you are using."`
+	ID      string `arg:"" optional:"" help:"The key's id. Default: the key that you are using."`
 	Overlap string `default:"24h" help:"How long the old key goes on working."`
 }
 
@@ -95,7 +93,7 @@ func (c *keysRotateCommand) Run(t *terminal) error {
 
 type keysRevokeCommand struct {
 	whose
-	ID string `arg:""`
+	ID string `arg:"" help:"The key's id, as keys list shows it."`
 }
 
 func (c *keysRevokeCommand) Run(t *terminal) error {
@@ -109,8 +107,9 @@ func (c *keysMeCommand) Run(t *terminal) error {
 	if err := c.client().Get(t, "/v1/me", &me); err != nil {
 		return err
 	}
-	return t.show(me, []string{"Id", me.KeyID}, []string{"Holder", me.Holder}, []string{"Answers as", me.Person},
-		[]string{"Roles", rolesText(me.Roles)}, []string{"Tenant", me.Tenant + " " + string(me.Mode)})
+	return t.show(me, filled([][]string{
+		{"Id", me.KeyID}, {"Holder", me.Holder}, {"Answers as", me.Person}, {"Roles", rolesText(me.Roles)}, {"Tenant", me.Tenant}, {"Mode", string(me.Mode)},
+	})...)
 }
 
 type keysBootstrapCommand struct{ deployment }

@@ -41,12 +41,15 @@ func (c *listsStatusCommand) Run(t *terminal) error {
 
 type listsPublishCommand struct {
 	deployment
-	Sanctions    string `xor:"source" required:"" placeholder:"DIR" help:"A folder tree of lists as published."`
-	Download     bool   `xor:"source" required:"" help:"Fetch them from OFAC, the UN, the EU and the UK."`
+	Sanctions    string `xor:"source" placeholder:"DIR" help:"A folder tree of lists as published."`
+	Download     bool   `xor:"source" help:"Or fetch them from OFAC, the UN, the EU and the UK."`
 	AllowSmaller bool   `help:"Take lists that are over a tenth smaller than those in force."`
 }
 
 func (c *listsPublishCommand) Run(t *terminal) error {
+	if c.Sanctions == "" && !c.Download {
+		return errors.New("say which lists with --sanctions DIR or --download")
+	}
 	return c.recorded(t, "lists publish", func(s *store.Store) error {
 		current, err := s.Lists(t, port.Consistent)
 		if err != nil {

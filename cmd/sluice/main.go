@@ -8,13 +8,16 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 )
 
 type commands struct {
-	JSON bool `help:"Print JSON, for scripts."`
+	JSON    bool             `help:"Print JSON, for scripts."`
+	Version kong.VersionFlag `help:"Print the version."`
 
 	Demo demoCommand `cmd:"" group:"Run" help:"Start a throwaway Sluice, run sample transfers, and keep serving."`
 	Up   upCommand   `cmd:"" group:"Run" help:"Serve from a data folder until stopped."`
@@ -80,16 +83,29 @@ func run(ctx context.Context, args []string, out, errOut io.Writer) error {
 	var all commands
 	parser, err := kong.New(&all, kong.Name("sluice"), kong.Writers(out, errOut),
 		kong.Description("Funds transfers that are never lost and never paid twice."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+		kong.Vars{"version": version()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
 	if err != nil {
 		return err
 	}
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = slices.Concat(args[1:], []string{"--help"})
 	}
 	chosen, err := parser.Parse(args)
 	if err != nil {
 		return fmt.Errorf("%w (see --help)", err)
 	}
-	return chosen.Run(&terminal{ctx, out, errOut, all.JSON})
+	err = chosen.Run(&terminal{ctx, out, errOut, all.JSON})
+	if fix := advice(err); fix != "" {
+		return fmt.Errorf("%w\n%s", err, fix)
+	}
+	return err
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return "sluice " + build.Main.Version
+	}
+	return "sluice"
 }

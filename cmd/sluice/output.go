@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -36,6 +37,11 @@ func showList[T any](t *terminal, items []T, heading string, row func(T) []strin
 		rows = append(rows, row(item))
 	}
 	return t.show(items, rows...)
+}
+
+// filled keeps the rows of a label and a value that have the value.
+func filled(rows [][]string) [][]string {
+	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
 }
 
 // printable keeps users' text from steering the terminal.

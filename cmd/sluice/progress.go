@@ -14,12 +14,21 @@ type progress struct {
 }
 
 func (t *terminal) progress() *progress {
-	if file, ok := t.err.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
-			return &progress{w: file}
-		}
+	if t.watched() {
+		return &progress{w: t.err}
 	}
 	return &progress{}
+}
+
+// watched reports whether standard error goes to a person, and not to a log.
+func (t *terminal) watched() bool {
+	file, ok := t.err.(*os.File)
+	return ok && isTerminal(file)
+}
+
+func isTerminal(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }
 
 const (

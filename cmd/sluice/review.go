@@ -38,7 +38,7 @@ func (c *reviewListCommand) Run(t *terminal) error {
 
 type reviewDecideCommand struct {
 	remote
-	ID       string `arg:""`
+	ID       string `arg:"" help:"The transfer."`
 	Decision string `arg:"" enum:"approve,reject,block,release" help:"approve, reject, block or release."`
 	Note     string `help:"Why."`
 }

@@ -1,10 +1,19 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
 	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"sluice/shared/screening"
 	"sluice/shared/screening/lists"
+	"sluice/shared/sheet"
 )
 
 type screenCommand struct {
@@ -18,5 +27,60 @@ func (c *screenCommand) Run(t *terminal) error {
 	if err != nil {
 		return err
 	}
-	return screening.ScreenCSV(screening.Build(entries), c.File, t.out)
+	index := screening.Build(entries)
+	if t.watched() { // a file that was not recognised shows as a missing list
+		fmt.Fprintln(t.err, "Screening against", strings.Join(slices.Sorted(maps.Keys(index.Counts())), ", "))
+	}
+	if err := screenCSV(index, c.File, t.out); err != nil {
+		return fmt.Errorf("%s: %w", c.File.Name(), err)
+	}
+	return nil
+}
+
+// screenCSV writes a row for each input, in order, with the best match whether it alerts or not.
+func screenCSV(ix *screening.Index, in io.Reader, out io.Writer) error {
+	reader, err := sheet.NewReader(in, sheet.Column{Name: "query"},
+		sheet.Column{Name: "birth_date", Aliases: []string{"date of birth", "dob"}, Optional: true}, sheet.Column{Name: "country", Optional: true})
+	if err != nil {
+		return err
+	}
+	writer := sheet.NewWriter(out)
+	err = writer.Write("query", "result", "list", "uid", "score")
+	for err == nil {
+		var row sheet.Row
+		if row, err = reader.Next(); err == nil {
+			err = screenRow(ix, row, writer)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return errors.Join(err, writer.Flush())
+}
+
+func screenRow(ix *screening.Index, row sheet.Row, writer *sheet.Writer) error {
+	party := screening.Party{Name: row.Cells[0], BirthDate: row.Cells[1]}
+	if row.Fault != "" {
+		return &sheet.Error{Line: row.Line, Detail: row.Fault}
+	} else if !isBirthDate(party.BirthDate) {
+		return &sheet.Error{Line: row.Line, Detail: fmt.Sprintf("write the birth date %q as YYYY-MM-DD or YYYY", party.BirthDate)}
+	}
+	if codes := lists.CountryCodes(row.Cells[2]); len(codes) > 0 {
+		party.Country = codes[0]
+	}
+	best, _ := ix.Best(party)
+	result := "clear"
+	if best.Score >= screening.DefaultThreshold {
+		result = "hit"
+	}
+	return writer.Write(party.Name, result, best.List, best.UID, strconv.FormatFloat(best.Score, 'f', 3, 64))
+}
+
+func isBirthDate(text string) bool {
+	layout := "2006"
+	if strings.Contains(text, "-") {
+		layout = time.DateOnly
+	}
+	_, err := time.Parse(layout, text)
+	return err == nil || text == ""
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -40,7 +41,7 @@ func (c *secretListCommand) Run(t *terminal) error {
 // namedSecret is the arguments of a command about one secret.
 type namedSecret struct {
 	remote
-	Name string `arg:""`
+	Name string `arg:"" help:"The secret's name, as in the tenant's file."`
 }
 
 func (c *namedSecret) call(t *terminal, method string, body, out any) error {
@@ -57,6 +58,9 @@ type secretSetCommand struct {
 
 func (c *secretSetCommand) Run(t *terminal) (err error) {
 	if c.File == nil && !c.Generate {
+		if isTerminal(os.Stdin) {
+			fmt.Fprintln(t.err, "Paste the secret, then press Enter and Ctrl-D.")
+		}
 		if c.File, err = io.ReadAll(io.LimitReader(os.Stdin, api.MaxBodyBytes)); err != nil {
 			return err
 		}
@@ -72,4 +76,9 @@ func (c *secretSetCommand) Run(t *terminal) (err error) {
 
 type secretDeleteCommand struct{ namedSecret }
 
-func (c *secretDeleteCommand) Run(t *terminal) error { return c.call(t, http.MethodDelete, nil, nil) }
+func (c *secretDeleteCommand) Run(t *terminal) error {
+	if err := c.call(t, http.MethodDelete, nil, nil); err != nil {
+		return err
+	}
+	return t.show(map[string]string{"deleted": c.Name}, []string{"The secret " + c.Name + " is deleted."})
+}

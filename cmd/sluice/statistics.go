@@ -12,7 +12,7 @@ import (
 
 type statsCommand struct {
 	remote
-	By   []string `default:"status" help:"Any of status, reason, channel, rail; and minute, hour or day."`
+	By   []string `default:"status" help:"Any of status, reason, channel, rail; and minute, hour or day. Currencies are always apart."`
 	From string   `placeholder:"YYYY-MM-DD" help:"The first day."`
 	To   string   `placeholder:"YYYY-MM-DD" help:"The last day."`
 }

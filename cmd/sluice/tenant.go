@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -48,11 +49,16 @@ func (c *tenantListCommand) Run(t *terminal) error {
 	return showList(t, all, tenantHeading, tenantRow)
 }
 
-type tenantStatusCommand struct{ remote }
+type tenantStatusCommand struct {
+	remote
+	ID string `arg:"" optional:"" help:"The tenant. Default: --tenant, or else the key's."`
+}
 
 func (c *tenantStatusCommand) Run(t *terminal) error {
 	var status api.TenantStatus
-	if err := c.client().Get(t, "/v1/status", &status); err != nil {
+	if err := c.actOn(cmp.Or(c.ID, c.Tenant)); err != nil {
+		return err
+	} else if err := c.client().Get(t, "/v1/status", &status); err != nil {
 		return err
 	}
 	return t.show(status, strings.Fields(tenantHeading), tenantRow(status))
@@ -87,7 +93,7 @@ func (c *tenantRemoveCommand) Run(t *terminal) error  { return c.change(t, "remo
 
 type tenantRotateKeyCommand struct {
 	remote
-	Account string `help:"Rotate this account's key instead of the tenant's."`
+	Account string `placeholder:"ID" help:"Rotate this account's key instead of the tenant's."`
 }
 
 func (c *tenantRotateKeyCommand) Run(t *terminal) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,7 +21,7 @@ type tenantAddCommand struct {
 	Name    string `help:"Shown to people."`
 	Gateway string `placeholder:"URL" help:"A live tenant needs one."`
 	Pooled  bool   `help:"Share a pool's queues, rather than have its own."`
-	Tenants string `default:"tenants" placeholder:"DIR" help:"The folder of tenants' files."`
+	Tenants string `default:"tenants" placeholder:"DIR" help:"The folder of tenants' files. Default: ${default}."`
 }
 
 func (c *tenantAddCommand) file() string {
@@ -47,7 +46,7 @@ func (c *tenantAddCommand) Run(t *terminal) error {
 		return err
 	}
 	others, err := tenants.LoadDir(c.Tenants)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, tenants.ErrNone) {
+	if err != nil && !errors.Is(err, tenants.ErrNone) {
 		return err
 	} else if slices.ContainsFunc(others, func(other *tenant.Settings) bool { return other.ID == added.ID }) {
 		return fmt.Errorf("%s has a tenant with the id %s already", c.Tenants, added.ID)
@@ -65,26 +64,44 @@ func (c *tenantAddCommand) Run(t *terminal) error {
 	return t.show(map[string]string{"file": name}, []string{"Wrote " + name + ". A running sluice up serves it at once; on AWS, deploy it."})
 }
 
+const defaultTenantsDir = "tenants"
+
+// loadTenant takes a tenant's file, or the id of a tenant in dir.
+func loadTenant(which, dir string) (*tenant.Settings, error) {
+	if filepath.Ext(which) != "" || filepath.Base(which) != which {
+		return tenants.LoadFile(which)
+	}
+	dir = cmp.Or(dir, defaultTenantsDir)
+	all, err := tenants.LoadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(all, func(s *tenant.Settings) bool { return s.ID == which }); i >= 0 {
+		return all[i], nil
+	}
+	return nil, fmt.Errorf("the folder %s has no tenant with the id %s", dir, which)
+}
+
 type tenantValidateCommand struct {
-	Path string `arg:"" optional:"" help:"A tenant's file, or the folder of them all. Default: --tenants, or else tenants."`
+	Which string `arg:"" name:"tenant" optional:"" help:"A tenant's file or id, or the folder of them all. Default: --tenants, or else ./tenants."`
 	deployment
 }
 
-func (c *tenantValidateCommand) Run(t *terminal) error {
-	path, stored := cmp.Or(c.Path, c.Tenants, "tenants"), cmp.Or(c.Data, c.Stage) != ""
-	var all []*tenant.Settings
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-	case info.IsDir():
-		all, err = tenants.LoadDir(path)
-	case stored:
-		err = errors.New("with --data or --stage, give the whole folder of tenants")
-	default:
-		all = make([]*tenant.Settings, 1)
-		all[0], err = tenants.LoadFile(path)
+func (c *tenantValidateCommand) load() ([]*tenant.Settings, error) {
+	if c.Which == "" {
+		return tenants.LoadDir(cmp.Or(c.Tenants, defaultTenantsDir))
+	} else if info, err := os.Stat(c.Which); err == nil && info.IsDir() {
+		return tenants.LoadDir(c.Which)
+	} else if c.named() {
+		return nil, fmt.Errorf("%s is no folder: with --data or --stage, give the whole folder of tenants", c.Which)
 	}
-	if err == nil && stored {
+	settings, err := loadTenant(c.Which, c.Tenants)
+	return []*tenant.Settings{settings}, err
+}
+
+func (c *tenantValidateCommand) Run(t *terminal) error {
+	all, err := c.load()
+	if err == nil && c.named() {
 		err = c.with(t, func(s *store.Store) error {
 			problems := []error{lifecycle.Check(t, s, all)}
 			for _, settings := range all {

@@ -3,10 +3,8 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"sluice/functions/api"
@@ -15,33 +13,16 @@ import (
 	"sluice/tests/harness"
 )
 
-// administrator runs commands, and checks what they print or why they fail.
-type administrator struct{ *testing.T }
-
-func (a administrator) sees(want string, args ...string) string {
-	a.Helper()
-	var out bytes.Buffer
-	if err := run(a.Context(), args, &out, io.Discard); err != nil || !strings.Contains(out.String(), want) {
-		a.Fatalf("%v: got %q and %v, want %q", args, &out, err, want)
-	}
-	return out.String()
-}
-
-func (a administrator) fails(want string, args ...string) {
-	a.Helper()
-	if err := run(a.Context(), args, io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
-		a.Fatalf("%v: got %v, want %q", args, err, want)
-	}
-}
-
 func TestATenantsLifeFromTheCommandLine(t *testing.T) {
-	a, dir, export := administrator{t}, filepath.Join(t.TempDir(), "tenants"), filepath.Join(t.TempDir(), "export")
-	a.sees("shop.yaml", "tenant", "add", "shop", "--tenants", dir, "--name", "Shop: \"the\" #1\nmode: live")
-	a.sees("007.yaml", "tenant", "add", "007", "--tenants", dir, "--pooled")
-	a.fails("already", "tenant", "add", "shop", "--tenants", dir)
-	a.fails("gateway", "tenant", "add", "bank", "--tenants", dir, "--mode", "live")
-	a.fails("id", "tenant", "add", "../escape", "--tenants", dir)
-	a.sees("shop  sandbox", "tenant", "validate", dir)
+	dir, export := filepath.Join(t.TempDir(), "tenants"), filepath.Join(t.TempDir(), "export")
+	says(t, []string{"tenant", "add", "shop", "--tenants", dir, "--name", "Shop: \"the\" #1\nmode: live"}, "shop.yaml")
+	says(t, []string{"tenant", "add", "007", "--tenants", dir, "--pooled"}, "007.yaml")
+	fails(t, []string{"tenant", "add", "shop", "--tenants", dir}, "already")
+	fails(t, []string{"tenant", "add", "bank", "--tenants", dir, "--mode", "live"}, "gateway")
+	fails(t, []string{"tenant", "add", "../escape", "--tenants", dir}, "id")
+	says(t, []string{"tenant", "validate", dir}, "shop  sandbox")
+
+	says(t, []string{"tenant", "validate", "007", "--tenants", dir}, "pooled")
 
 	options := harness.Options(t)
 	options.TenantsDir = dir
@@ -53,24 +34,25 @@ func TestATenantsLifeFromTheCommandLine(t *testing.T) {
 	t.Setenv("SLUICE_KEY", s.Credentials.Operator)
 
 	var key api.IssuedKey
-	harness.Must(t, json.Unmarshal([]byte(a.sees("sk_test_shop_", "--json", "keys", "create", "--tenant", "shop", "--holder", "Ann Example", "--roles", "read,admin")), &key))
-	a.sees("admin,read", "keys", "me", "--key", key.Key)
-	a.sees("shown once", "keys", "rotate", "--key", key.Key)
-	a.sees("expiring", "keys", "list", "--tenant", "shop")
-	a.sees("ended", "keys", "revoke", key.ID, "--tenant", "shop")
-	a.sees("sk_op_", "keys", "create", "--operator", "--holder", "Second Operator")
-	a.sees("Generation 2", "tenant", "rotate-key", "--tenant", "shop")
-	a.sees("suspended", "tenant", "suspend", "shop")
-	a.sees("active", "tenant", "resume", "shop")
-	a.sees("draining", "tenant", "drain", "shop")
-	a.sees("draining", "tenant", "list")
-	a.fails("0.40 EUR", "tenant", "remove", "shop")
-	a.sees(`"action":"drain-tenant"`, "audit", "export", "--tenant", "shop")
-	a.fails("--yes", "accounts", "erase", account, "--key", s.Key)
-	a.sees("destroyed", "accounts", "erase", server.Session(t, "007").Account(0), "--yes", "--key", s.Credentials.Tenants["007"][0])
+	harness.Must(t, json.Unmarshal([]byte(says(t, []string{"--json", "keys", "create", "--tenant", "shop", "--holder", "Ann Example", "--roles", "read,admin"}, "sk_test_shop_")), &key))
+	says(t, []string{"keys", "me", "--key", key.Key}, "admin,read")
+	says(t, []string{"keys", "rotate", "--key", key.Key}, "shown once")
+	says(t, words("keys list --tenant shop"), "expiring")
+	says(t, []string{"keys", "revoke", key.ID, "--tenant", "shop"}, "ended")
+	says(t, []string{"keys", "create", "--operator", "--holder", "Second Operator"}, "sk_op_")
+	says(t, words("tenant rotate-key --tenant shop"), "Generation 2")
+	says(t, words("tenant suspend shop"), "suspended")
+	says(t, words("tenant resume shop"), "active")
+	says(t, words("tenant drain shop"), "draining")
+	says(t, words("tenant status shop"), "draining")
+	says(t, words("tenant list"), "draining")
+	fails(t, words("tenant remove shop"), "0.40 EUR")
+	says(t, words("audit export --tenant shop"), `"action":"drain-tenant"`)
+	fails(t, []string{"accounts", "erase", account, "--key", s.Key}, "--yes")
+	says(t, []string{"accounts", "erase", server.Session(t, "007").Account(0), "--yes", "--key", s.Credentials.Tenants["007"][0]}, "destroyed")
 
-	a.sees("transfers.jsonl", "tenant", "export", "--into", export, "--key", s.Key)
-	a.fails("new folder", "tenant", "export", "--into", export, "--key", s.Key)
+	says(t, []string{"tenant", "export", "--into", export, "--key", s.Key}, "transfers.jsonl")
+	fails(t, []string{"tenant", "export", "--into", export, "--key", s.Key}, "new folder")
 	for name, lines := range map[string]int{"accounts": 1, "transfers": 1, "statements": 2, "keys": 5} {
 		if file, err := os.ReadFile(filepath.Join(export, name+".jsonl")); err != nil || bytes.Count(file, []byte("\n")) != lines {
 			t.Errorf("%s: %v\n%s", name, err, file)
@@ -79,7 +61,7 @@ func TestATenantsLifeFromTheCommandLine(t *testing.T) {
 
 	server.Stop(t)
 	harness.Must(t, os.Remove(filepath.Join(dir, "shop.yaml")))
-	a.fails("still has money", "tenant", "validate", dir, "--data", options.Dir)
-	a.sees("sk_op_", "keys", "bootstrap", "--data", options.Dir)
-	a.sees(`"action":"sluice keys bootstrap"`, "audit", "export", "--operator", "--data", options.Dir)
+	fails(t, []string{"tenant", "validate", dir, "--data", options.Dir}, "still has money")
+	says(t, []string{"keys", "bootstrap", "--data", options.Dir}, "sk_op_")
+	says(t, []string{"audit", "export", "--operator", "--data", options.Dir}, `"action":"sluice keys bootstrap"`)
 }

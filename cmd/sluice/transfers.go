@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -18,19 +19,19 @@ import (
 
 type sendCommand struct {
 	remote
-	Account        string            `required:"" help:"The account that pays."`
-	Amount         string            `required:"" help:"In major units, such as 12.50."`
-	Currency       string            `help:"Default: the account's."`
-	Payee          string            `required:"" placeholder:"NAME"`
-	IBAN           string            `name:"iban"`
+	Account        string            `required:"" placeholder:"ID" help:"The account that pays."`
+	Amount         string            `required:"" placeholder:"AMOUNT" help:"In major units, such as 12.50."`
+	Currency       string            `placeholder:"CODE" help:"Default: the account's."`
+	Payee          string            `required:"" placeholder:"NAME" help:"Who is paid."`
+	IBAN           string            `name:"iban" placeholder:"IBAN" help:"The payee's."`
 	BankCode       string            `help:"With --account-number, in place of --iban."`
 	AccountNumber  string            `help:"The payee's."`
 	Reference      string            `help:"Your own, for the payee and for search."`
 	Initiator      string            `help:"Who asks, for an account with mandates."`
 	Channel        string            `default:"api" help:"api, mobile, web, branch or file."`
 	Rail           string            `default:"standard" help:"instant, standard or wire."`
-	ExecuteOn      string            `placeholder:"YYYY-MM-DD"`
-	Metadata       map[string]string `placeholder:"KEY=VALUE"`
+	ExecuteOn      string            `placeholder:"YYYY-MM-DD" help:"The day to pay. Default: now."`
+	Metadata       map[string]string `placeholder:"KEY=VALUE" help:"Your own data. Repeat the flag for more."`
 	IdempotencyKey string            `help:"Give the same one to try again safely. Default: a new one."`
 	Wait           time.Duration     `default:"30s" help:"How long to wait for the outcome."`
 	DryRun         bool              `help:"Only say what the built-in checks and the hold would. Nothing is stored."`
@@ -38,7 +39,7 @@ type sendCommand struct {
 
 func (c *sendCommand) request(t *terminal) (r payment.Request, err error) {
 	r = payment.Request{
-		Account: c.Account, Currency: strings.ToUpper(c.Currency), Channel: c.Channel, Rail: c.Rail, ExecuteOn: c.ExecuteOn,
+		Account: c.Account, Currency: c.Currency, Channel: strings.ToLower(c.Channel), Rail: strings.ToLower(c.Rail), ExecuteOn: c.ExecuteOn,
 		Details: payment.Details{
 			Payee:     payment.Payee{Name: c.Payee, IBAN: c.IBAN, BankCode: c.BankCode, AccountNumber: c.AccountNumber},
 			Initiator: c.Initiator, Reference: c.Reference, Metadata: c.Metadata,
@@ -50,6 +51,8 @@ func (c *sendCommand) request(t *terminal) (r payment.Request, err error) {
 			return r, fmt.Errorf("account %s: %w", c.Account, err)
 		}
 		r.Currency = account.Currency
+	} else if err := payment.NormalizeCurrency("--currency", &r.Currency); err != nil {
+		return r, err
 	}
 	if r.Amount, err = money.ParseTyped(c.Amount, r.Currency); err != nil {
 		return r, fmt.Errorf("--amount: %w", err)
@@ -66,7 +69,7 @@ func postOnce(t *terminal, client *apiclient.Client, path, key string, body, out
 }
 
 func unknownOutcome(err error, key string) error {
-	if problem, answered := errors.AsType[*apiclient.Problem](err); err != nil && (!answered || problem.Status >= 500) {
+	if status := apiclient.StatusOf(err); err != nil && (status == 0 || status >= http.StatusInternalServerError) {
 		return fmt.Errorf("%w\nIt may have gone through. To try again safely, add --idempotency-key %s", err, key)
 	}
 	return err
@@ -83,16 +86,25 @@ func (c *sendCommand) Run(t *terminal) error {
 	if err := postOnce(t, c.client(), "/v1/transfers", c.IdempotencyKey, request, &sent); err != nil {
 		return err
 	}
-	waiting, cancel := context.WithTimeout(t, c.Wait)
-	defer cancel()
 	// The transfer is accepted whatever becomes of the wait, so it is shown either way.
-	if ended, err := c.client().Await(waiting, sent.ID); err == nil {
-		sent = ended
+	if latest, err := c.await(t, sent.ID, c.Wait); err == nil {
+		sent = latest
 	}
 	if err := t.show(sent, transferRows(sent)...); err != nil || sent.Status != saga.Rejected {
 		return err
 	}
 	return errors.New("the transfer was rejected")
+}
+
+// await returns a transfer once it is at rest, or as it stands when the wait is over.
+func (r *remote) await(t *terminal, id string, wait time.Duration) (payment.Transfer, error) {
+	waiting, cancel := context.WithTimeout(t, wait)
+	defer cancel()
+	transfer, err := r.client().Await(waiting, id)
+	if err != nil && waiting.Err() != nil {
+		err = r.client().Get(t, apiclient.TransferPath(id)+"?wait=0s", &transfer) // without wait, a cache may answer
+	}
+	return transfer, err
 }
 
 func (c *sendCommand) rehearse(t *terminal, request payment.Request) error {
@@ -117,18 +129,13 @@ func reasonText(reason *payment.Reason) string {
 	return reason.Code + " " + reason.Detail
 }
 
-func transferRows(x payment.Transfer) (rows [][]string) {
-	for _, row := range [][]string{
+func transferRows(x payment.Transfer) [][]string {
+	return filled([][]string{
 		{"Transfer", x.ID}, {"Status", string(x.Status)}, {"Reason", reasonText(x.Reason)}, {"Exception", reasonText(x.Exception)},
 		{"Amount", money.Format(x.Amount, x.Currency)}, {"From", x.Account},
 		{"To", strings.Trim(x.Payee.Name+", "+x.Payee.Destination(), ", /")}, {"Reference", x.Reference},
 		{"Executes on", x.ExecuteOn}, {"Accepted", when(x.CreatedAt)},
-	} {
-		if row[1] != "" {
-			rows = append(rows, row)
-		}
-	}
-	return rows
+	})
 }
 
 func timelineRows(events []payment.Event) (rows [][]string) {
@@ -145,8 +152,8 @@ func timelineRows(events []payment.Event) (rows [][]string) {
 
 type statusCommand struct {
 	remote
-	ID   string        `arg:""`
-	Wait time.Duration `help:"Wait up to this long for the outcome."`
+	ID   string        `arg:"" help:"The transfer."`
+	Wait time.Duration `placeholder:"30s" help:"Wait up to this long for the outcome."`
 }
 
 func (c *statusCommand) Run(t *terminal) (err error) {
@@ -154,7 +161,7 @@ func (c *statusCommand) Run(t *terminal) (err error) {
 		payment.Transfer
 		Events []payment.Event `json:"events"`
 	}
-	if err := c.client().Get(t, apiclient.TransferPath(c.ID)+"?wait="+url.QueryEscape(c.Wait.String()), &status); err != nil {
+	if status.Transfer, err = c.await(t, c.ID, c.Wait); err != nil {
 		return err
 	}
 	if status.Events, err = c.client().Timeline(t, c.ID); err != nil {
@@ -175,14 +182,14 @@ func (p period) query() url.Values { return url.Values{"from": {p.From}, "to": {
 type listCommand struct {
 	remote
 	period
-	Status    string `help:"Only this status."`
+	Status    string `help:"Only this status, such as pending, review or settled."`
 	Account   string `help:"Only from this account."`
 	Reference string `help:"Only with exactly this reference."`
 }
 
 func (c *listCommand) Run(t *terminal) error {
 	query := c.query()
-	query["status"], query["account"], query["reference"] = []string{c.Status}, []string{c.Account}, []string{c.Reference}
+	query["status"], query["account"], query["reference"] = []string{strings.ToLower(c.Status)}, []string{c.Account}, []string{c.Reference}
 	transfers, err := apiclient.All[payment.Transfer](t, c.client(), "/v1/transfers", query, c.Limit)
 	if err != nil {
 		return err
@@ -203,7 +210,7 @@ func (r *remote) act(t *terminal, id, action string, body any) error {
 
 type cancelCommand struct {
 	remote
-	ID string `arg:""`
+	ID string `arg:"" help:"The transfer."`
 }
 
 func (c *cancelCommand) Run(t *terminal) error { return c.act(t, c.ID, "cancel", nil) }

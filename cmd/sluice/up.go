@@ -13,9 +13,9 @@ import (
 
 type upCommand struct {
 	Listen    string `default:"127.0.0.1:8080" help:"The address to listen on."`
-	Data      string `default:"sluice-data" placeholder:"DIR" help:"The data folder. It is made if it is missing."`
-	Tenants   string `default:"tenants" placeholder:"DIR" help:"A folder with one YAML file for each tenant. Changes apply without a restart."`
-	Sanctions string `placeholder:"DIR" help:"A folder tree of sanctions lists as published, plain or gzipped."`
+	Data      string `default:"sluice-data" placeholder:"DIR" help:"The data folder. It is made if it is missing. Default: ${default}."`
+	Tenants   string `default:"tenants" placeholder:"DIR" help:"A folder with one YAML file for each tenant. Changes apply without a restart. Default: ${default}."`
+	Sanctions string `placeholder:"DIR" help:"A folder tree of sanctions lists as published, plain or gzipped. A live tenant pays nothing without lists."`
 
 	TLSCert     string `name:"tls-cert" placeholder:"FILE" help:"A PEM certificate chain, to serve HTTPS. Required off loopback."`
 	TLSKey      string `name:"tls-key" placeholder:"FILE" help:"Its PEM private key."`
@@ -39,6 +39,7 @@ func (c *upCommand) Run(t *terminal) error {
 		return err
 	}
 	settings, _ := s.Store.Tenants.List(t) // they are in memory
-	fmt.Fprintf(t.out, "Serving %d tenants at %s. Keys are in %s.\n", len(settings), s.URL, filepath.Join(c.Data, server.CredentialsFile))
+	fmt.Fprintf(t.out, "Serving at %s, with the console at %[1]s/console. Tenants: %[2]d. Keys are in %[3]s.\n",
+		s.URL, len(settings), filepath.Join(c.Data, server.CredentialsFile))
 	return errors.Join(s.Wait(t), s.Stop())
 }

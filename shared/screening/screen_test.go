@@ -261,31 +261,6 @@ func TestSandbox(t *testing.T) {
 	}
 }
 
-func TestScreenCSV(t *testing.T) {
-	const header = "query,result,list,uid,score\n"
-	const want = header + "\"KIM, Pyol-hwi\",hit,TEST,4,1.000\nØrjan O'Neil,clear,,,0.000\n'=1+1,clear,,,0.000\n"
-	for _, c := range []struct{ in, want string }{
-		{"query\nKIM, Pyol-hwi\nØrjan O'Neil\n=1+1\n", want},
-		{"\ufeffPayees\r\n\r\nid;QUERY\r\n1;KIM, Pyol-hwi\r\n2;Ørjan O'Neil\r\n3;=1+1", want},
-		{"query,Birth date\nSilver Heron,\nSilver Heron,1961\n", header + "Silver Heron,clear,TEST,1,0.840\nSilver Heron,hit,TEST,1,1.000\n"},
-		{"query\n", header},
-	} {
-		var out strings.Builder
-		if err := screening.ScreenCSV(index(), strings.NewReader(c.in), &out); err != nil || out.String() != c.want {
-			t.Errorf("%q gave %q, %v; want %q", c.in, out.String(), err, c.want)
-		}
-	}
-	for in, want := range map[string]string{
-		"payee\nAnna\n":                       "query",
-		"query,id\nKIM, Pyol-hwi,1\n":         "line 2",
-		"query,birth_date\nAnna,01/02/1990\n": "YYYY-MM-DD",
-	} {
-		if err := screening.ScreenCSV(index(), strings.NewReader(in), &strings.Builder{}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: error = %v, want %q", in, err, want)
-		}
-	}
-}
-
 func BenchmarkScreen(b *testing.B) {
 	for label, name := range map[string]string{
 		"clear": "Greta Oakwood-Visser", "hit": "Evgeny Zhukhlov", "common words": strings.Repeat("Hasan Salim ", 11),

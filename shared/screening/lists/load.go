@@ -36,7 +36,7 @@ const (
 )
 
 var (
-	errNotAList = errors.New("not a sanctions list in a known layout")
+	errNotAList = errors.New("not a sanctions list in a known layout: use the file as published, not one saved again from a spreadsheet")
 	errTooLarge = fmt.Errorf("larger than %d MB", maxFileBytes>>20)
 	errCutRow   = errors.New("truncated: it ends in the middle of a row")
 
