@@ -12,8 +12,8 @@ import (
 	"sluice/shared/iso20022/isoxml"
 )
 
-// MaxStatementItems bounds a statement file's entries and transaction details, together.
-const MaxStatementItems = 4_000_000
+// maxStatementItems bounds a statement file's entries and transaction details, together.
+const maxStatementItems = 4_000_000
 
 // Direction is a movement's side, as the account's owner sees it.
 type Direction string
@@ -92,8 +92,8 @@ func ReadStatements(r io.Reader, each func(Entry) error) ([]Statement, error) {
 			if name != "Stmt" {
 				return nil
 			}
-			if len(statements) == MaxTransactions {
-				return s.Errorf("there are more than %d statements", MaxTransactions)
+			if len(statements) == maxTransactions {
+				return s.Errorf("there are more than %d statements", maxTransactions)
 			}
 			statement, err := reader.statement()
 			statements = append(statements, statement)
@@ -113,8 +113,8 @@ type statementReader struct {
 }
 
 func (r *statementReader) count() error {
-	if r.items++; r.items > MaxStatementItems {
-		return r.Errorf("there are more than %d entries and details", MaxStatementItems)
+	if r.items++; r.items > maxStatementItems {
+		return r.Errorf("there are more than %d entries and details", maxStatementItems)
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ type ReceivedTransfer struct {
 
 // WriteTransfer writes a pacs.008.001.08. The same transfer gives the same
 // bytes. Names and the reference are cut to 140 characters; an id or account
-// that does not fit is ErrUnwritable.
+// that does not fit is an error, and then nothing is written.
 func WriteTransfer(w io.Writer, t Transfer) error {
 	return writeMessage(w, pacs008Version, "FIToFICstmrCdtTrf",
 		group("GrpHdr", exact("MsgId", t.ID, maxID), creationTime(t.Created), leaf("NbOfTxs", "1"), leaf("SttlmInf/SttlmMtd", "CLRG")),

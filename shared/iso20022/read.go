@@ -10,19 +10,19 @@ import (
 	"sluice/shared/money"
 )
 
-// MaxTransactions bounds an interbank message, whose transactions are returned together.
-const MaxTransactions = 100_000
+// maxTransactions bounds an interbank message, whose transactions are returned together.
+const maxTransactions = 100_000
 
 // readTransactions converts each child called item of the message. head holds
-// the message's group elements by name. A message that speaks of
-// the group alone is converted once, with a nil element.
+// the message's group elements by name. A message that speaks of the group
+// alone is converted once, with a nil element.
 func readTransactions[T any](r io.Reader, family, root, item string, convert func(head heads, e *isoxml.Element) (T, error)) ([]T, error) {
 	var all []T
 	err := isoxml.Messages(r, family, []string{root}, func(s *isoxml.Scanner, _ string) error {
 		head, before := heads{}, len(all)
 		add := func(e *isoxml.Element) error {
-			if len(all) == MaxTransactions {
-				return s.Errorf("there are more than %d transactions", MaxTransactions)
+			if len(all) == maxTransactions {
+				return s.Errorf("there are more than %d transactions", maxTransactions)
 			}
 			converted, err := convert(head, e)
 			if err != nil {

@@ -190,13 +190,9 @@ func (d *document) close() error {
 
 func writeMessage(w io.Writer, version, root string, nodes ...node) error {
 	if err := check(nodes); err != nil {
-		return fmt.Errorf("%w: %s: %w", ErrUnwritable, version, err)
+		return fmt.Errorf("cannot be written as %s: %w", version, err)
 	}
 	d := newDocument(w, version, root)
 	d.write(nodes...)
 	return d.close()
 }
-
-// ErrUnwritable marks input that no valid message can carry. Nothing was
-// written, and trying again will not help.
-var ErrUnwritable = errors.New("cannot be written as ISO 20022")
