@@ -2893,7 +2893,7 @@ type CreateTransferParams struct {
 	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
 
 	// Traceparent W3C trace context, which the transfer carries to every step.
-	Traceparent *string `json:"traceparent,omitempty"`
+	Traceparent *string `json:"Traceparent,omitempty"`
 }
 
 // GetTransferParams defines parameters for GetTransfer.
@@ -9116,12 +9116,12 @@ func NewCreateTransferRequestWithBody(server string, params *CreateTransferParam
 		if params.Traceparent != nil {
 			var headerParam1 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "traceparent", *params.Traceparent, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Traceparent", *params.Traceparent, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("traceparent", headerParam1)
+			req.Header.Set("Traceparent", headerParam1)
 		}
 
 	}

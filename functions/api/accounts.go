@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"sluice/shared/ledger"
+	"sluice/shared/lifecycle"
 	"sluice/shared/listing"
 	"sluice/shared/payment"
 	"sluice/shared/saga"
@@ -21,7 +23,7 @@ import (
 
 func (s *server) accountRoutes() {
 	route(s, spec{id: "open-account", route: "POST /v1/accounts", status: http.StatusCreated, roles: admins,
-		summary: "Open an account", intake: &intake{}}, s.openAccount)
+		summary: "Open an account", routine: true, intake: &intake{}}, s.openAccount)
 	route(s, spec{id: "list-accounts", route: "GET /v1/accounts", roles: anyRole, summary: "List accounts, newest first"}, s.listAccounts)
 	route(s, spec{id: "get-account", route: "GET /v1/accounts/{id}", roles: anyRole, summary: "Get an account"}, s.getAccount)
 	route(s, spec{id: "change-account", route: "PATCH /v1/accounts/{id}", roles: admins,
@@ -137,10 +139,10 @@ func setLimits(a *ledger.Account, limits []Limit) error {
 
 func (s *server) openAccount(ctx context.Context, c *caller, in *struct{ Body NewAccount }) (*reply[Account], error) {
 	b := &in.Body
-	err := payment.FirstError(payment.CheckAccountID("id", b.ID), payment.NormalizeName("name", &b.Name),
+	err := cmp.Or(payment.CheckAccountID("id", b.ID), payment.NormalizeName("name", &b.Name),
 		payment.NormalizeCurrency("currency", &b.Currency), payment.NormalizeIBAN("iban", &b.IBAN), payment.NormalizeCountry("country", &b.Country))
 	account := &ledger.Account{ID: b.ID, Tenant: c.tenant(), Currency: b.Currency}
-	if err = payment.FirstError(err, setLimits(account, b.Limits)); err != nil {
+	if err = cmp.Or(err, setLimits(account, b.Limits)); err != nil {
 		return nil, err
 	}
 	err = s.OpenAccount(ctx, account, ledger.Holder{Name: b.Name, IBAN: b.IBAN, BirthDate: b.BirthDate, Country: b.Country}, b.Mandates)
@@ -207,11 +209,10 @@ func (s *server) changeAccount(ctx context.Context, c *caller, in *struct {
 func (s *server) becoming(state ledger.State) func(context.Context, *caller, *ByID) (*reply[Account], error) {
 	return func(ctx context.Context, c *caller, in *ByID) (*reply[Account], error) {
 		return s.changing(ctx, c, in, func(a *ledger.Account) error {
-			switch {
-			case a.State == ledger.Closed && state != ledger.Closed:
+			if state == ledger.Closed {
+				return lifecycle.Close(a)
+			} else if a.State == ledger.Closed {
 				return errClosed
-			case state == ledger.Closed && a.Position.Balance()+a.Position.Blocked != 0:
-				return &saga.Refusal{Why: "the account still has available, held or blocked funds"}
 			}
 			a.State = state
 			return nil

@@ -15,16 +15,15 @@ import (
 	"sluice/shared/store"
 )
 
-// MaxBodyBytes bounds a JSON request. The largest valid one is about a quarter of it.
+// MaxBodyBytes bounds a JSON request. The largest valid transfer is about a quarter of it.
 const MaxBodyBytes = 64 << 10
 
 type server struct {
 	*store.Store
-	api       huma.API
-	mux       *http.ServeMux
-	throttles throttles
-	turns     turns
-	gates     sync.Map // tenant to *gate
+	api   huma.API
+	mux   *http.ServeMux
+	turns turns
+	gates sync.Map // tenant to *gate
 }
 
 // "Amount" is an unknown field, and not another way to write "amount".

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
+	"maps"
 	"net/http"
 	"reflect"
 	"slices"
@@ -28,7 +28,7 @@ func (s *server) auditRoutes() {
 // privileged reports whether a route's calls go in the audit trail. A transfer has its timeline instead,
 // and a dry run changes nothing.
 func (r *spec) privileged() bool {
-	return !strings.HasPrefix(r.route, http.MethodGet+" ") && r.route != "POST /v1/transfers" && r.route != dryRunRoute
+	return !r.reads() && r.route != "POST /v1/transfers" && r.route != dryRunRoute
 }
 
 // maxAuditedText bounds what one request adds to the trail.
@@ -39,20 +39,18 @@ func clipped(text string) string {
 }
 
 func (c *caller) act(r *spec) audit.Act {
-	return audit.Act{Key: c.key.ID, Holder: c.key.Holder, Person: c.key.Person, Action: r.id, Target: clipped(c.path)}
+	return audit.Act{Key: c.key.ID, Holder: c.key.Holder, Person: c.key.Person, Action: r.id, Target: clipped(c.path), GivesWay: r.routine}
 }
 
 // audited runs a privileged route's handler between its two entries. The handler's error must be a problem already.
 func (s *server) audited(ctx context.Context, r *spec, c *caller, in any, handle func() (out any, err error)) error {
 	act := c.act(r)
-	act.Detail = auditedFields(in, nil)
+	act.Detail = auditedFields(in, plainFields...)
 	return audit.Around(ctx, s.Store, c.owner(), act, func(act *audit.Act) error {
 		out, err := handle()
 		if problem, ok := errors.AsType[huma.StatusError](err); !ok {
 			act.Status = cmp.Or(r.status, http.StatusOK)
-			if id, ok := auditedFields(out, []string{"id"})["id"]; ok {
-				act.Detail["id"] = id
-			}
+			maps.Copy(act.Detail, auditedFields(out, "id"))
 		} else if act.Status = problem.GetStatus(); act.Status < http.StatusInternalServerError {
 			act.Outcome = audit.Refused
 		}
@@ -66,7 +64,7 @@ func (s *server) recordForbidden(ctx context.Context, r *spec, c *caller) error 
 		return nil
 	}
 	act := c.act(r)
-	act.Outcome, act.Status = audit.Refused, http.StatusForbidden
+	act.Outcome, act.Status, act.GivesWay = audit.Refused, http.StatusForbidden, true
 	_, err := audit.Record(ctx, s.Store, c.key.Tenant, act)
 	return err
 }
@@ -78,8 +76,8 @@ var plainFields = []string{
 	"paused", "gateway_paused", "limits", "ids", "all", "step", "cause",
 }
 
-// auditedFields picks fields, by default the plain ones, from the Body of an input or an output.
-func auditedFields(holder any, names []string) map[string]string {
+// auditedFields picks fields from the Body of an input or an output.
+func auditedFields(holder any, names ...string) map[string]string {
 	picked := map[string]string{}
 	value := reflect.Indirect(reflect.ValueOf(holder))
 	if value.Kind() != reflect.Struct || !value.FieldByName("Body").IsValid() {
@@ -89,9 +87,6 @@ func auditedFields(holder any, names []string) map[string]string {
 	if text, err := json.Marshal(value.FieldByName("Body").Interface()); err != nil || json.Unmarshal(text, &fields) != nil {
 		return picked // the body is not a JSON object
 	}
-	if names == nil {
-		names = plainFields
-	}
 	for name, raw := range fields {
 		if text := string(raw); slices.Contains(names, name) {
 			_ = json.Unmarshal(raw, &text) // anything but a string stays as its JSON
@@ -99,29 +94,6 @@ func auditedFields(holder any, names []string) map[string]string {
 		}
 	}
 	return picked
-}
-
-// Onward is embedded in the input of a list that runs in the order of its ids.
-type Onward struct {
-	Cursor string `query:"cursor" pattern:"^[a-z0-9-]{0,64}$" doc:"The next_cursor of the page before."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-}
-
-// onward fills a page from items, each of which show turns into a view and its cursor.
-func onward[T, V any](limit int, items iter.Seq2[T, error], show func(T) (V, string)) (*reply[List[V]], error) {
-	page, cursor := whole[V](nil), ""
-	for item, err := range items {
-		if err != nil {
-			return nil, err
-		} else if len(page.Body.Data) == limit {
-			page.Body.NextCursor = &cursor
-			break
-		}
-		var view V
-		view, cursor = show(item)
-		page.Body.Data = append(page.Body.Data, view)
-	}
-	return page, nil
 }
 
 // AuditEntry is an entry of the audit trail.

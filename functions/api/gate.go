@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/time/rate"
 
 	"sluice/shared/port"
 	"sluice/shared/store"
@@ -32,7 +33,8 @@ const recountRest = 10 * time.Microsecond
 
 // gate is what a process knows of whether a tenant may send more.
 type gate struct {
-	throttled atomic.Int64
+	limiter   atomic.Pointer[rate.Limiter]
+	throttled atomic.Int64 // requests answered 429
 
 	// One process sees every request, so it can tell when the backlog may be full, and count it then.
 	standing       atomic.Pointer[store.Standing] // that room has allowed for
@@ -82,7 +84,7 @@ func (s *server) backlogFull(ctx context.Context, known *store.Standing, setting
 
 // pass refuses a tenant's write that its state or its backlog rules out.
 func (s *server) pass(ctx huma.Context, r *spec, settings *tenant.Settings) error {
-	if ctx.Method() == http.MethodGet || r.id == revokeKeyRoute {
+	if r.reads() || r.id == revokeKeyRoute {
 		return nil
 	}
 	known, err := s.Standing(ctx.Context(), settings.ID)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"sluice/shared/access"
 	"sluice/shared/index"
 	"sluice/shared/listing"
 	"sluice/shared/port"
@@ -19,7 +18,7 @@ import (
 const maxHoldsRead = 2000
 
 func (s *server) holdRoutes() {
-	route(s, spec{id: "get-holds", route: "GET /v1/holds", roles: append([]access.Role{access.Operator}, anyRole...),
+	route(s, spec{id: "get-holds", route: "GET /v1/holds", roles: everyone,
 		summary: "Sum the funds that unfinished transfers hold, and name the oldest of them"}, s.holds)
 }
 

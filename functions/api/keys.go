@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"sluice/shared/access"
@@ -11,7 +10,6 @@ import (
 )
 
 func (s *server) keyRoutes() {
-	everyone := append(slices.Clone(anyRole), access.Operator)
 	route(s, spec{id: "get-me", route: "GET /v1/me", roles: everyone, platform: true, summary: "Say whose key this is"}, s.me)
 	route(s, spec{id: "rotate-own-key", route: "POST /v1/me/rotate", status: http.StatusCreated, roles: everyone, platform: true,
 		summary: "Replace this key, with an overlap"}, s.rotateOwnKey)

@@ -13,9 +13,9 @@ import (
 
 func (s *server) movementRoutes() {
 	route(s, spec{id: "deposit", route: "POST /v1/accounts/{id}/deposits", status: http.StatusCreated, roles: admins,
-		summary: "Put money into an account", intake: &intake{made: madeAs(store.KindMovement, "mv")}}, s.moving(+1))
+		summary: "Put money into an account", routine: true, intake: &intake{made: madeAs(store.KindMovement, "mv")}}, s.moving(+1))
 	route(s, spec{id: "withdraw", route: "POST /v1/accounts/{id}/withdrawals", status: http.StatusCreated, roles: admins,
-		summary: "Take money out of an account"}, s.moving(-1))
+		summary: "Take money out of an account", routine: true}, s.moving(-1))
 	route(s, spec{id: "get-statement", route: "GET /v1/accounts/{id}/statement", roles: anyRole,
 		summary: "List an account's postings, newest first"}, s.statement)
 }

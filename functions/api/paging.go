@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/base64"
 	"fmt"
+	"iter"
 	"net/http"
 	"strconv"
 	"strings"
@@ -84,4 +85,27 @@ func paged[T, V any](c *caller, filters any, page listing.Page[T], show func(T) 
 		list.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(text)))
 	}
 	return &reply[List[V]]{list}, nil
+}
+
+// Onward is embedded in the input of a list that runs in the order of its ids.
+type Onward struct {
+	Cursor string `query:"cursor" pattern:"^[a-z0-9-]{0,64}$" doc:"The next_cursor of the page before."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+// onward fills a page from items, each of which show turns into a view and its cursor.
+func onward[T, V any](limit int, items iter.Seq2[T, error], show func(T) (V, string)) (*reply[List[V]], error) {
+	page, cursor := whole[V](nil), ""
+	for item, err := range items {
+		if err != nil {
+			return nil, err
+		} else if len(page.Body.Data) == limit {
+			page.Body.NextCursor = &cursor
+			break
+		}
+		var view V
+		view, cursor = show(item)
+		page.Body.Data = append(page.Body.Data, view)
+	}
+	return page, nil
 }

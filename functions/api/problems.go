@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"sluice/shared/access"
+	"sluice/shared/audit"
 	"sluice/shared/payment"
 	"sluice/shared/port"
 	"sluice/shared/saga"
@@ -52,17 +53,16 @@ func (s *server) problem(ctx context.Context, tenant string, err error) error {
 	}
 	if errors.Is(err, store.ErrCorrupt) || errors.Is(err, vault.ErrUnreadable) {
 		return huma.Error500InternalServerError("stored data cannot be read; the operator has been alerted")
+	} else if errors.Is(err, audit.ErrBusy) {
+		return retryLater(http.StatusServiceUnavailable, err.Error()+"; send the same request again")
 	}
 	return retryLater(http.StatusServiceUnavailable, "storage is unavailable and the outcome is unknown: send the same request again")
 }
 
 // refuse answers from a middleware.
-func (s *server) refuse(ctx huma.Context, err error) {
-	err = s.problem(ctx.Context(), "", err)
-	if withHeaders, ok := errors.AsType[interface {
-		error
-		GetHeaders() http.Header
-	}](err); ok {
+func (s *server) refuse(ctx huma.Context, tenant string, err error) {
+	err = s.problem(ctx.Context(), tenant, err)
+	if withHeaders, ok := errors.AsType[huma.HeadersError](err); ok {
 		for name, values := range withHeaders.GetHeaders() {
 			ctx.SetHeader(name, values[0])
 		}

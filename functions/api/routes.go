@@ -26,6 +26,7 @@ const (
 // Who may call a route.
 var (
 	anyRole      = access.TenantRoles
+	everyone     = append(slices.Clone(anyRole), access.Operator)
 	payers       = []access.Role{access.Payments}
 	admins       = []access.Role{access.Admin}
 	reviewers    = []access.Role{access.Review}
@@ -37,13 +38,15 @@ var (
 type caller struct {
 	key      *access.Key
 	settings *tenant.Settings // nil only for the operator on a platform route
-	path     string           // of a privileged request
+	path     string           // of the request
 }
 
 func (c *caller) tenant() string { return c.settings.ID }
 
 // owner is the tenant, or on a platform route the platform.
 func (c *caller) owner() string { return access.OwnerOf(c.settings) }
+
+func (c *caller) reviewer() bool { return c.key.Has(access.Review) }
 
 type callerKey struct{}
 
@@ -53,15 +56,18 @@ type spec struct {
 	status             int    // on success; 200 if zero
 	roles              []access.Role
 	platform           bool // an operator's key need name no tenant
+	routine            bool // its calls come in numbers, and give way to others in a busy audit trail
 	intake             *intake
 	adjust             func(*huma.Operation)
 }
+
+func (r *spec) reads() bool { return strings.HasPrefix(r.route, http.MethodGet+" ") }
 
 // reply is an output with only a body.
 type reply[T any] struct{ Body T }
 
 // route registers a handler behind authentication, the throttle, the role check and the audit trail.
-// Every route but the health check goes through it.
+// Every route that takes a key goes through it.
 func route[I, O any](s *server, r spec, handler func(context.Context, *caller, *I) (*O, error)) {
 	method, path, _ := strings.Cut(r.route, " ")
 	op := huma.Operation{
@@ -75,9 +81,9 @@ func route[I, O any](s *server, r spec, handler func(context.Context, *caller, *
 		op.Description = "An operator's key names the tenant in the " + TenantHeader + " header."
 	}
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
-		c, err := s.admit(ctx, &r)
-		if err != nil {
-			s.refuse(ctx, err)
+		c := &caller{}
+		if err := s.admit(ctx, &r, c); err != nil {
+			s.refuse(ctx, c.owner(), err)
 			return
 		}
 		// curl labels any body as a form unless told otherwise.
@@ -97,72 +103,41 @@ func route[I, O any](s *server, r spec, handler func(context.Context, *caller, *
 		} else {
 			err = s.audited(ctx, &r, c, in, func() (any, error) {
 				if out, err = handler(ctx, c, in); err != nil {
-					return nil, s.problem(ctx, c.key.Tenant, err)
+					return nil, s.problem(ctx, c.owner(), err)
 				}
 				return out, nil
 			})
 		}
 		if err != nil {
-			return nil, s.problem(ctx, c.key.Tenant, err)
+			return nil, s.problem(ctx, c.owner(), err)
 		}
 		return out, nil
 	})
 }
 
-func (s *server) admit(ctx huma.Context, r *spec) (*caller, error) {
-	key, settings, err := access.Authenticate(ctx.Context(), s.Store, port.Cached, ctx.Header("Authorization"))
-	if err == nil && settings != nil {
-		err = s.throttle(settings)
+// admit finds out who the caller is, and whether they may call the route now.
+func (s *server) admit(ctx huma.Context, r *spec, c *caller) (err error) {
+	c.key, c.settings, err = access.Authenticate(ctx.Context(), s.Store, port.Cached, ctx.Header("Authorization"))
+	if err == nil && c.settings != nil {
+		err = s.throttle(c.settings)
 	}
-	if err != nil {
-		return nil, err
-	}
-	c := &caller{key: key, settings: settings}
-	if r.privileged() {
-		c.path = ctx.URL().Path
-	}
-	switch {
-	case !key.Has(r.roles...):
+	switch c.path = ctx.URL().Path; {
+	case err != nil:
+		return err
+	case !c.key.Has(r.roles...):
 		forbidden := huma.Error403Forbidden(fmt.Sprint("this needs a key with one of the roles ", r.roles))
-		return nil, cmp.Or[error](s.recordForbidden(ctx.Context(), r, c), forbidden)
-	case settings != nil:
-		return c, s.pass(ctx, r, settings)
+		return cmp.Or[error](s.recordForbidden(ctx.Context(), r, c), forbidden)
+	case c.settings != nil:
+		return s.pass(ctx, r, c.settings)
 	case r.platform:
-		return c, nil
+		return nil
 	}
-	c.settings, err = s.Tenants.Get(ctx.Context(), ctx.Header(TenantHeader))
+	named, err := s.Tenants.Get(ctx.Context(), ctx.Header(TenantHeader))
 	if errors.Is(err, port.ErrNotFound) {
-		return nil, huma.Error400BadRequest("an operator's key must name an existing tenant in the " + TenantHeader + " header")
+		return huma.Error400BadRequest("an operator's key must name an existing tenant in the " + TenantHeader + " header")
 	} else if err != nil {
-		return nil, err
+		return err
 	}
-	return c, s.Enrol(ctx.Context(), c.settings)
-}
-
-// Idempotent is embedded in the input of a request that must not be done twice.
-type Idempotent struct {
-	IdempotencyKey string `header:"Idempotency-Key" doc:"Required. Up to 255 characters, remembered for ever."`
-}
-
-const maxIdempotencyKey = 255
-
-// Resolve implements huma.Resolver, to answer 400 where validation would answer 422.
-func (i *Idempotent) Resolve(huma.Context) []error {
-	if i.IdempotencyKey == "" || len(i.IdempotencyKey) > maxIdempotencyKey {
-		return []error{fieldProblem(http.StatusBadRequest, "header.Idempotency-Key", "required, and at most 255 characters")}
-	}
-	return nil
-}
-
-// replayable is the output of an idempotent request.
-type replayable[T any] struct {
-	Replayed string `header:"Idempotent-Replayed" doc:"true if an earlier request under this key made the object."`
-	Body     T
-}
-
-func replayed[T any](again bool, body T) *replayable[T] {
-	if again {
-		return &replayable[T]{"true", body}
-	}
-	return &replayable[T]{Body: body}
+	c.settings = named
+	return s.Enrol(ctx.Context(), named)
 }

@@ -12,13 +12,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"sluice/shared/access"
 	"sluice/shared/saga"
 	"sluice/shared/stats"
 )
 
 func (s *server) statisticsRoutes() {
-	route(s, spec{id: "get-statistics", route: "GET /v1/statistics", roles: append([]access.Role{access.Operator}, anyRole...),
+	route(s, spec{id: "get-statistics", route: "GET /v1/statistics", roles: everyone,
 		summary: "Count and sum transfers by when they were accepted, with latencies"}, s.statistics)
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 func (s *server) tenantRoutes() {
-	route(s, spec{id: "get-status", route: "GET /v1/status", roles: append(slices.Clone(anyRole), access.Operator),
+	route(s, spec{id: "get-status", route: "GET /v1/status", roles: everyone,
 		summary: "Get the tenant's state, backlog and queues"}, s.getStatus)
 	route(s, spec{id: "list-tenants", route: "GET /v1/operator/tenants", roles: operatorOnly, platform: true,
 		summary: "List every tenant's state, backlog and queues"}, s.listTenants)

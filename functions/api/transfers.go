@@ -1,9 +1,9 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
-	"strconv"
 	"time"
 
 	"sluice/shared/access"
@@ -33,23 +33,9 @@ func (s *server) transferRoutes() {
 		summary: "Resume a stalled transfer at its step"}, s.asking(saga.Replay))
 }
 
-// ByID is the input of a route that names one thing. No stored id fails its check, so a bad one is a 404.
-type ByID struct {
-	ID string `path:"id"`
-}
-
-func (in *ByID) id() (string, error) {
-	if payment.CheckAccountID("id", in.ID) != nil {
-		return "", port.ErrNotFound
-	}
-	return in.ID, nil
-}
-
-func (c *caller) reviewer() bool { return c.key.Has(access.Review) }
-
 func (s *server) createTransfer(ctx context.Context, c *caller, in *struct {
 	Idempotent
-	Traceparent string `header:"traceparent" doc:"W3C trace context, which the transfer carries to every step."`
+	Traceparent string `header:"Traceparent" doc:"W3C trace context, which the transfer carries to every step."`
 	Body        payment.Request
 }) (*replayable[payment.Transfer], error) {
 	if err := in.Body.Normalize(); err != nil {
@@ -96,9 +82,10 @@ func (s *server) getTransfer(ctx context.Context, c *caller, in *struct {
 		return s.showTransfer(ctx, c, t, err)
 	}
 	wait, err := time.ParseDuration(in.Wait)
-	if seconds, notBare := strconv.ParseUint(in.Wait, 10, 32); notBare == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if err != nil || wait < 0 {
+	if err != nil { // a bare number is in seconds
+		wait, err = time.ParseDuration(in.Wait + "s")
+	}
+	if err != nil || wait < 0 {
 		return nil, fieldProblem(http.StatusUnprocessableEntity, "query.wait", "write a duration, such as 10s")
 	}
 	id, err := in.id()
@@ -127,7 +114,7 @@ func (s *server) listTransfers(ctx context.Context, c *caller, in *struct {
 		return nil, err
 	}
 	page, err := listing.Transfers(ctx, s.Store, c.tenant(), filter, window)
-	if err = payment.FirstError(err, s.PreloadKeys(ctx, page.Items)); err != nil {
+	if err = cmp.Or(err, s.PreloadKeys(ctx, page.Items)); err != nil {
 		return nil, err
 	}
 	return paged(c, filter, page, func(t *saga.Transfer) (payment.Transfer, error) { return s.View(ctx, t, c.reviewer()) })

@@ -6,6 +6,7 @@
 package audit
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -15,7 +16,6 @@ import (
 	"iter"
 	"time"
 
-	"sluice/shared/codec"
 	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/store"
@@ -41,12 +41,16 @@ type Act struct {
 	Outcome string            `json:"outcome" msgpack:"o" enum:"begun,done,refused,failed"`
 	Status  int               `json:"status,omitempty" msgpack:"s,omitempty" doc:"The HTTP status of the answer."`
 	Begun   int64             `json:"begun,omitempty" msgpack:"b,omitempty" doc:"The entry that began this act."`
+
+	// GivesWay marks an act that comes in numbers. It is refused with ErrBusy rather than crowd out the others.
+	GivesWay bool `json:"-" msgpack:"-"`
 }
 
 // link is a stored entry. The chain can be checked without any key.
 type link struct {
 	Sequence int64     `msgpack:"q"`
 	At       saga.Time `msgpack:"n"`
+	Open     int       `msgpack:"o,omitempty"` // about how many acts have begun and not ended; it only paces writers
 	Previous []byte    `msgpack:"p"`
 	Sealed   []byte    `msgpack:"s"`
 }
@@ -58,10 +62,22 @@ func (l *link) hash(tenant string) []byte {
 	return sum[:]
 }
 
-// head is the end of a chain, on which writers take turns. It is derived, so a rebuild need not restore it.
+// head is how far a chain has been followed.
 type head struct {
-	Sequence int64  `msgpack:"q"`
-	Hash     []byte `msgpack:"h"`
+	Sequence int64
+	Hash     []byte
+}
+
+// follow moves a head on to the next entry, if that is what l is.
+func (h *head) follow(tenant string, l *link) error {
+	switch {
+	case l.Sequence != h.Sequence+1:
+		return broken(tenant, "entry %d is missing", h.Sequence+1)
+	case !bytes.Equal(l.Previous, h.Hash):
+		return broken(tenant, "entry %d or %d has been rewritten", h.Sequence, l.Sequence)
+	}
+	h.Sequence, h.Hash = l.Sequence, l.hash(tenant)
+	return nil
 }
 
 const label = "audit"
@@ -74,75 +90,6 @@ func EntryKey(tenant string, sequence int64) port.Key {
 func links(ctx context.Context, s *store.Store, tenant string, after int64) iter.Seq2[*link, error] {
 	from := EntryKey(tenant, after)
 	return store.Records[link](ctx, s.Table, from.Partition, from.Sort)
-}
-
-func readHead(ctx context.Context, s *store.Store, tenant string) (*head, port.Item, error) {
-	end, item, err := store.Peek[head](ctx, s.Table, port.Consistent, store.KeyOf("audithead", tenant, ""))
-	if err != nil || item.Version > 0 {
-		return end, item, err
-	}
-	newest, err := s.Table.Query(ctx, port.Range{Partition: EntryKey(tenant, 0).Partition, Descending: true, Limit: 1})
-	if err != nil || len(newest) == 0 {
-		return end, item, err
-	}
-	last, err := store.Decode[link](newest[0])
-	if err != nil {
-		return nil, item, err
-	}
-	return &head{last.Sequence, last.hash(tenant)}, item, nil
-}
-
-// Record adds an entry to a tenant's trail, or to store.PlatformTenant's, and returns its number once it is logged.
-func Record(ctx context.Context, s *store.Store, tenant string, act Act) (int64, error) {
-	key, err := s.Vault.Key(ctx, vault.Owner{Tenant: tenant})
-	if err != nil {
-		return 0, err
-	}
-	next := link{Sealed: key.Seal(label, &act)}
-	var write port.Write
-	err = s.Retry(ctx, func() error {
-		end, item, err := readHead(ctx, s, tenant)
-		if err != nil {
-			return err
-		} else if err := logEntry(ctx, s, tenant, end.Sequence); err != nil {
-			return err
-		}
-		next.Sequence, next.At, next.Previous = end.Sequence+1, s.Now(), end.Hash
-		place := EntryKey(tenant, next.Sequence)
-		write = port.Item{Key: place}.Next(codec.EncodeItem(&next), store.Active.Place(place, next.At.Add(saga.AnswerWithin), next.At))
-		return s.Table.Commit(ctx, port.Tx{write, item.Next(codec.EncodeItem(&head{next.Sequence, next.hash(tenant)}), port.Listing{})})[0]
-	})
-	if err != nil {
-		return 0, err
-	}
-	return next.Sequence, s.Settle(ctx, write.Item)
-}
-
-// logEntry logs an entry whose writer has not yet. The next is stored only afterwards, so a rebuild finds no gap.
-func logEntry(ctx context.Context, s *store.Store, tenant string, sequence int64) error {
-	items, err := s.Table.Get(ctx, port.Consistent, EntryKey(tenant, sequence))
-	if err != nil {
-		return err
-	}
-	return s.Settle(ctx, items...)
-}
-
-// Around records an act, does it, and records the outcome that do leaves in it. If the first entry cannot be
-// stored, do is not run. If the second cannot, the act stands, and the trail shows it as begun.
-func Around(ctx context.Context, s *store.Store, tenant string, act Act, do func(*Act) error) (err error) {
-	act.Outcome = Begun
-	if act.Begun, err = Record(ctx, s, tenant, act); err != nil {
-		return fmt.Errorf("nothing was done, because the audit trail cannot be written: %w", err)
-	}
-	act.Outcome = Done
-	if err = do(&act); err != nil && act.Outcome == Done {
-		act.Outcome = Failed
-	}
-	if _, unrecorded := Record(context.WithoutCancel(ctx), s, tenant, act); unrecorded != nil {
-		s.Logger.ErrorContext(ctx, "an act's outcome is missing from the audit trail", "tenant", tenant, "begun", act.Begun, "error", unrecorded)
-		s.Metrics.Count(port.Errors, tenant, 1)
-	}
-	return err
 }
 
 // Entry is an entry as it is exported.

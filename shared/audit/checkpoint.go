@@ -74,18 +74,6 @@ func signingKey(ctx context.Context, s *store.Store) (key ed25519.PrivateKey, er
 	return key, err
 }
 
-// follow moves a head on to the next entry, if that is what l is.
-func (h *head) follow(tenant string, l *link) error {
-	switch {
-	case l.Sequence != h.Sequence+1:
-		return broken(tenant, "entry %d is missing", h.Sequence+1)
-	case !bytes.Equal(l.Previous, h.Hash):
-		return broken(tenant, "entry %d or %d has been rewritten", h.Sequence, l.Sequence)
-	}
-	h.Sequence, h.Hash = l.Sequence, l.hash(tenant)
-	return nil
-}
-
 // maxPerCheckpoint lets a long-neglected trail catch up in steps that fit a Lambda's time.
 const maxPerCheckpoint = 100_000
 

@@ -22,6 +22,7 @@ type Report struct {
 }
 
 // Verify checks every trail against its chain, its seals and its checkpoints. Its error means that it could not finish.
+// For the entries after the last checkpoint, package verify also compares the table with the log.
 func Verify(ctx context.Context, s *store.Store) (report Report, err error) {
 	v := verifier{Store: s, report: &report, signed: map[string]map[int64]string{}}
 	// The copies are read first: a checkpoint made meanwhile is in the archive before it is among them.
@@ -108,10 +109,6 @@ func (v *verifier) readCheckpoints(ctx context.Context) error {
 
 // walk returns the first break in a tenant's chain.
 func (v *verifier) walk(ctx context.Context, tenant string) error {
-	claimed, _, err := readHead(ctx, v.Store, tenant)
-	if err != nil {
-		return err
-	}
 	var end head
 	for l, err := range links(ctx, v.Store, tenant, 0) {
 		if err != nil {
@@ -122,14 +119,12 @@ func (v *verifier) walk(ctx context.Context, tenant string) error {
 		hash, pinned := v.signed[tenant][end.Sequence]
 		if pinned && hash != hex.EncodeToString(end.Hash) {
 			return broken(tenant, "the entries up to %d are not those that were signed: they have been rewritten", end.Sequence)
-		} else if end.Sequence == claimed.Sequence && !slices.Equal(end.Hash, claimed.Hash) {
-			return broken(tenant, "entry %d has been rewritten", end.Sequence)
 		} else if err := v.Vault.Open(ctx, vault.Owner{Tenant: tenant}, label, l.Sealed, &Act{}); err != nil {
 			return err
 		}
 		v.report.Entries++
 	}
-	if reached := slices.Max(slices.AppendSeq([]int64{claimed.Sequence}, maps.Keys(v.signed[tenant]))); end.Sequence < reached {
+	if reached := slices.Max(slices.AppendSeq([]int64{0}, maps.Keys(v.signed[tenant]))); end.Sequence < reached {
 		return broken(tenant, "it has been cut short: it ends at entry %d, and had reached %d", end.Sequence, reached)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -15,6 +16,15 @@ import (
 	"sluice/shared/vault"
 )
 
+// Close closes an account that is about to be saved, unless it has funds.
+func Close(a *ledger.Account) error {
+	if fundsOf(a) != 0 {
+		return &saga.Refusal{Why: "the account still has available, held or blocked funds"}
+	}
+	a.State = ledger.Closed
+	return nil
+}
+
 // Erase closes an account and destroys its key, which leaves its customer's personal data unreadable wherever
 // it is stored. The account need not exist: a transfer from an unknown one is sealed too.
 func Erase(ctx context.Context, s *store.Store, settings *tenant.Settings, accountID string) error {
@@ -22,7 +32,7 @@ func Erase(ctx context.Context, s *store.Store, settings *tenant.Settings, accou
 	switch _, err := s.Vault.Existing(ctx, owner); {
 	case errors.Is(err, vault.ErrMissing):
 		return port.ErrNotFound
-	case errors.Is(err, vault.ErrErased):
+	case errors.Is(err, vault.ErrErased): // an erasure that was cut short is finished below
 	case err != nil:
 		return err
 	default:
@@ -46,11 +56,7 @@ func closeForErasure(ctx context.Context, s *store.Store, settings *tenant.Setti
 	}
 	// Once closed, the account takes no deposit and no hold, so nothing that needs the key can start.
 	_, err = s.ChangeAccount(ctx, settings.ID, accountID, func(a *ledger.Account) error {
-		if fundsOf(a) != 0 {
-			return &saga.Refusal{Why: "the account still has available, held or blocked funds"}
-		}
-		a.State = ledger.Closed
-		return retained(max(lastTransfer, a.CreatedAt, a.Position.BookedAt))
+		return cmp.Or(Close(a), retained(max(lastTransfer, a.CreatedAt, a.Position.BookedAt)))
 	})
 	if errors.Is(err, port.ErrNotFound) {
 		return retained(lastTransfer)

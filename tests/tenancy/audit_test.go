@@ -43,7 +43,7 @@ func TestTheTrailSaysWhoDidWhatAndHowItEnded(t *testing.T) {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
 
-	const writers = 64
+	const writers = 128
 	var together sync.WaitGroup
 	for range writers {
 		together.Go(func() {
@@ -98,9 +98,7 @@ func TestVerifyCatchesRewritingAndTruncation(t *testing.T) {
 	remove := func(s *store.Store, key port.Key) error {
 		return s.Table.Commit(ctx, port.Tx{{Item: port.Item{Key: key}, Expect: port.AnyVersion, Delete: true}})[0]
 	}
-	truncate := func(s *store.Store) error {
-		return errors.Join(remove(s, audit.EntryKey("acme", last)), remove(s, store.KeyOf("audithead", "acme", "")))
-	}
+	truncate := func(s *store.Store) error { return remove(s, audit.EntryKey("acme", last)) }
 	for _, c := range []struct {
 		name, want string
 		damage     func(*store.Store) error
@@ -139,4 +137,13 @@ func TestVerifyCatchesRewritingAndTruncation(t *testing.T) {
 			}
 		})
 	}
+
+	onStorage(t, options.Dir, func(s *store.Store) {
+		unsigned, err := audit.Record(ctx, s, "acme", audit.Act{Holder: "somebody", Action: "deposit", Outcome: audit.Done})
+		harness.Must(t, err)
+		harness.Sound(t, s)
+		if harness.Must(t, remove(s, audit.EntryKey("acme", unsigned))); harness.Audit(t, s).Total == 0 {
+			t.Error("sluice verify misses the removal of an entry that no checkpoint covers yet")
+		}
+	})
 }
