@@ -71,6 +71,8 @@ func TestAWrongKeyGetsTheMessageThatMeans401(t *testing.T) {
 	for _, header := range []string{
 		"", token, "Bearer " + token + "x",
 		"Bearer " + strings.Replace(token, "acme", "globex", 1), "Bearer " + strings.Replace(token, "acme", "nobody", 1),
+		"Bearer " + strings.Replace(token, "test", "live", 1), "Bearer " + strings.Replace(token, "test_acme", "op", 1),
+		"Bearer " + strings.TrimPrefix(token, "sk_test_acme_"), "Bearer " + strings.Replace(keys.Operator, "op", "test__platform", 1),
 	} {
 		if got, err := ask(t, s, header); err == nil || err.Error() != "Unauthorized" || len(got.PolicyDocument.Statement) > 0 {
 			t.Errorf("%q gave %+v, %v", header, got, err)

@@ -65,7 +65,11 @@ func RecordKey(tenantID, id string) port.Key {
 	return port.Key{Partition: Kind + "/" + tenantID, Sort: id}
 }
 
-const operatorPrefix = "sk_op_"
+const (
+	operatorPrefix = "sk_op_"
+	livePrefix     = "sk_live_"
+	sandboxPrefix  = "sk_test_" // as long as livePrefix
+)
 
 // prefix shows a key's mode and tenant. With nil settings it is an operator's.
 func prefix(settings *tenant.Settings) string {
@@ -73,9 +77,9 @@ func prefix(settings *tenant.Settings) string {
 	case settings == nil:
 		return operatorPrefix
 	case settings.Mode == tenant.Live:
-		return "sk_live_" + settings.ID + "_"
+		return livePrefix + settings.ID + "_"
 	}
-	return "sk_test_" + settings.ID + "_"
+	return sandboxPrefix + settings.ID + "_"
 }
 
 // idLength is the part of a token that names its record.
@@ -113,21 +117,21 @@ func (k *Key) draw(settings *tenant.Settings, now saga.Time) (token string, writ
 func Authenticate(ctx context.Context, s *store.Store, freshness port.Freshness, authorization string) (*Key, *tenant.Settings, error) {
 	scheme, token, _ := strings.Cut(authorization, " ")
 	token = strings.TrimSpace(token)
-	parts := strings.Split(token, "_")
-	last := parts[len(parts)-1]
-	if !strings.EqualFold(scheme, "Bearer") || len(parts) < 3 || len(last) <= idLength || len(token) > port.MaxIDBytes || strings.ContainsFunc(token, foreign) {
+	end := strings.LastIndexByte(token, '_') + 1
+	given, secret := token[:end], token[end:]
+	if !strings.EqualFold(scheme, "Bearer") || len(secret) <= idLength || len(token) > port.MaxIDBytes || strings.ContainsFunc(token, foreign) {
 		return nil, nil, ErrUnauthorized
 	}
 	var settings *tenant.Settings
 	var err error
 	owner := store.PlatformTenant
-	if !strings.HasPrefix(token, operatorPrefix) {
-		owner = parts[2]
+	if given != operatorPrefix {
+		owner = strings.TrimSuffix(given[min(len(given), len(livePrefix)):], "_")
 		settings, err = s.Tenants.Get(ctx, owner)
 	}
 	var key *Key
 	if err == nil {
-		key, _, err = store.Load[Key](ctx, s.Table, freshness, RecordKey(owner, last[:idLength]))
+		key, _, err = store.Load[Key](ctx, s.Table, freshness, RecordKey(owner, secret[:idLength]))
 	}
 	if errors.Is(err, port.ErrNotFound) {
 		return nil, nil, ErrUnauthorized
@@ -135,7 +139,7 @@ func Authenticate(ctx context.Context, s *store.Store, freshness port.Freshness,
 		return nil, nil, err
 	}
 	sum := sha256.Sum256([]byte(token))
-	if subtle.ConstantTimeCompare(sum[:], key.Hash) != 1 || !strings.HasPrefix(token, prefix(settings)) || !key.InForce(s.Now()) {
+	if subtle.ConstantTimeCompare(sum[:], key.Hash) != 1 || given != prefix(settings) || !key.InForce(s.Now()) {
 		return nil, nil, ErrUnauthorized
 	}
 	return key, settings, nil

@@ -2,9 +2,8 @@
 package payment
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,37 +15,13 @@ import (
 	"sluice/shared/tenant"
 )
 
-// Limits on a request's metadata, which keep an ordinary transfer under one write unit and any under eight.
 const (
-	MaxMetadataKeys  = 20
-	MaxMetadataBytes = 4096
-	// MaxScheduleDays is how far ahead execute_on may be.
-	MaxScheduleDays = 731
+	// The limits on metadata keep an ordinary transfer under one of DynamoDB's write units, and any under eight.
+	maxMetadataKeys  = 20
+	maxMetadataBytes = 4096
+	// maxScheduleDays is how far ahead execute_on may be.
+	maxScheduleDays = 731
 )
-
-// Payee is who is paid: by IBAN, or by bank code and account number.
-type Payee struct {
-	Name          string `json:"name" msgpack:"n" minLength:"1" maxLength:"140"`
-	IBAN          string `json:"iban,omitempty" msgpack:"i,omitempty" maxLength:"64" doc:"Spaces and lower case are fine."`
-	BankCode      string `json:"bank_code,omitempty" msgpack:"b,omitempty" maxLength:"35" doc:"A routing number, sort code or BIC."`
-	AccountNumber string `json:"account_number,omitempty" msgpack:"a,omitempty" maxLength:"34"`
-	Country       string `json:"country,omitempty" msgpack:"c,omitempty" maxLength:"2" doc:"ISO 3166 code. Sharpens screening."`
-	BirthDate     string `json:"birth_date,omitempty" msgpack:"d,omitempty" format:"date" doc:"Sharpens screening."`
-}
-
-// Details is the part of a transfer that is sealed.
-type Details struct {
-	Payee     Payee             `json:"payee" msgpack:"p"`
-	Initiator string            `json:"initiator,omitempty" msgpack:"i,omitempty" maxLength:"128" doc:"Who asked, for mandates."`
-	Reference string            `json:"reference,omitempty" msgpack:"r,omitempty" maxLength:"140" doc:"Yours. Sent to the gateway, and searchable."`
-	Metadata  map[string]string `json:"metadata,omitempty" msgpack:"m,omitempty" doc:"Up to 20 keys and 4,096 bytes in all."`
-}
-
-// Equal compares details.
-func (d *Details) Equal(other *Details) bool {
-	return d.Payee == other.Payee && d.Initiator == other.Initiator && d.Reference == other.Reference &&
-		maps.Equal(d.Metadata, other.Metadata)
-}
 
 // Request is what a tenant asks for.
 type Request struct {
@@ -83,11 +58,14 @@ type FieldError struct{ Field, Problem string }
 
 func (e *FieldError) Error() string { return e.Field + ": " + e.Problem }
 
-var accountID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:@-]{0,63}$`)
+func alphanumeric(r rune) bool { return r <= unicode.MaxASCII && letterOrDigit(r) }
+
+func letterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // CheckAccountID refuses an id that could not be part of a key or a URL.
 func CheckAccountID(field, id string) error {
-	if !accountID.MatchString(id) {
+	foreign := func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("._:@-", r) }
+	if id == "" || len(id) > 64 || !alphanumeric(rune(id[0])) || strings.ContainsFunc(id, foreign) {
 		return &FieldError{field, "use up to 64 letters, digits and . _ : @ -, starting with a letter or digit"}
 	}
 	return nil
@@ -119,7 +97,7 @@ func NormalizeName(field string, name *string) error {
 	if strings.ContainsFunc(*name, unicode.IsControl) {
 		return &FieldError{field, "must not hold control characters"}
 	}
-	if !strings.ContainsFunc(*name, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+	if !strings.ContainsFunc(*name, letterOrDigit) {
 		return &FieldError{field, "must hold a letter or a digit"}
 	}
 	return nil
@@ -144,7 +122,7 @@ func (r *Request) Normalize() error {
 	case !slices.Contains(tenant.Rails, r.Rail):
 		return &FieldError{"rail", "must be one of " + strings.Join(tenant.Rails, ", ")}
 	}
-	return FirstError(CheckAccountID("account", r.Account), NormalizeCurrency("currency", &r.Currency),
+	return cmp.Or(CheckAccountID("account", r.Account), NormalizeCurrency("currency", &r.Currency),
 		r.Payee.normalize(), checkMetadata(r.Metadata))
 }
 
@@ -168,16 +146,8 @@ func (p *Payee) normalize() error {
 	case strings.ContainsFunc(p.BankCode+p.AccountNumber, unicode.IsControl):
 		return &FieldError{"payee.account_number", "must not hold control characters"}
 	}
-	return FirstError(NormalizeName("payee.name", &p.Name), NormalizeIBAN("payee.iban", &p.IBAN),
+	return cmp.Or(NormalizeName("payee.name", &p.Name), NormalizeIBAN("payee.iban", &p.IBAN),
 		NormalizeCountry("payee.country", &p.Country))
-}
-
-// Destination identifies the payee's account.
-func (p *Payee) Destination() string {
-	if p.IBAN != "" {
-		return p.IBAN
-	}
-	return p.BankCode + "/" + p.AccountNumber
 }
 
 func checkMetadata(metadata map[string]string) error {
@@ -185,8 +155,8 @@ func checkMetadata(metadata map[string]string) error {
 	for key, value := range metadata {
 		size += len(key) + len(value)
 	}
-	if len(metadata) > MaxMetadataKeys || size > MaxMetadataBytes {
-		return &FieldError{"metadata", fmt.Sprintf("at most %d keys and %d bytes in all", MaxMetadataKeys, MaxMetadataBytes)}
+	if len(metadata) > maxMetadataKeys || size > maxMetadataBytes {
+		return &FieldError{"metadata", fmt.Sprintf("at most %d keys and %d bytes in all", maxMetadataKeys, maxMetadataBytes)}
 	}
 	return nil
 }
@@ -203,7 +173,7 @@ func (r *Request) ExecuteAt(settings *tenant.Settings, now time.Time) (saga.Time
 		return 0, &FieldError{"execute_on", "write the date as YYYY-MM-DD"}
 	case r.ExecuteOn < today:
 		return 0, &FieldError{"execute_on", "is in the past; today is " + today + " in " + settings.TimeZone}
-	case day.After(now.AddDate(0, 0, MaxScheduleDays)):
+	case day.After(now.AddDate(0, 0, maxScheduleDays)):
 		return 0, &FieldError{"execute_on", "is more than two years ahead"}
 	case r.ExecuteOn == today:
 		return 0, nil

@@ -8,6 +8,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"hash"
+	"sync"
 	"time"
 
 	"sluice/shared/codec"
@@ -32,6 +34,9 @@ type Key struct {
 	material
 	ciphers []cipher.AEAD
 	expires time.Time
+
+	tagging sync.Mutex
+	mac     hash.Hash // kept, since keying one costs more than using it
 }
 
 func newKey(m material, expires time.Time) (*Key, error) {
@@ -82,11 +87,16 @@ func (k *Key) open(label string, sealed []byte) ([]byte, error) {
 
 // Tag is a keyed hash, never zero, by which equal values are found without being stored.
 func (k *Key) Tag(parts ...string) uint64 {
-	var text []byte
+	text := make([]byte, 0, 64)
 	for _, part := range parts {
 		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
 	}
-	mac := hmac.New(sha256.New, k.TagKey)
-	mac.Write(text)
-	return binary.BigEndian.Uint64(mac.Sum(text[:0])) | 1
+	k.tagging.Lock()
+	defer k.tagging.Unlock()
+	if k.mac == nil {
+		k.mac = hmac.New(sha256.New, k.TagKey)
+	}
+	k.mac.Reset()
+	k.mac.Write(text)
+	return binary.BigEndian.Uint64(k.mac.Sum(text[:0])) | 1
 }
