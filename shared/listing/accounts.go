@@ -50,14 +50,16 @@ func Statement(ctx context.Context, s *store.Store, tenant, account string, w Wi
 			}
 		}
 		items, err := s.Table.Get(ctx, port.Consistent, keys...)
+		if err != nil {
+			return nil, err
+		}
 		lines := make([]*Line, len(items))
 		for i, item := range items {
 			if lines[i], err = lineOf(item, entries[i].At); err != nil && !errors.Is(err, port.ErrNotFound) {
 				return nil, err
 			}
-			err = nil
 		}
-		return lines, err
+		return lines, nil
 	})
 }
 

@@ -192,7 +192,7 @@ func TestReplayingOneAndThenAll(t *testing.T) {
 
 func TestCancellingAsksFirst(t *testing.T) {
 	s, p := start(t)
-	id := s.Ends(e2e.Request(s.Account(1000), 100, nextWeek), saga.Scheduled, "").ID
+	id := s.Ends(e2e.Request(s.Account(1000), 100, e2e.NextWeek), saga.Scheduled, "").ID
 	p.signIn(keyOf(s, 0))
 	p.open("#/transfers/" + id)
 	p.press("Cancel transfer")

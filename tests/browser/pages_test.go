@@ -6,17 +6,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"sluice/functions/api"
 	"sluice/shared/access"
-	"sluice/shared/payment"
 	"sluice/shared/saga"
 	"sluice/shared/screening"
 	"sluice/tests/e2e"
 )
-
-func nextWeek(r *payment.Request) { r.ExecuteOn = time.Now().AddDate(0, 0, 7).Format(time.DateOnly) }
 
 func issue(s *e2e.Session, role access.Role) (key api.IssuedKey) {
 	s.Must(s.Post(s.Context(), "/v1/keys", "", api.NewKey{KeyHolder: api.KeyHolder{Holder: "auditor"}, Roles: []access.Role{role}}, &key))
@@ -85,7 +81,7 @@ func TestMarkupStaysTextOnEveryPage(t *testing.T) {
 func TestAReadOnlyKeySeesNoActions(t *testing.T) {
 	s, p := start(t)
 	account := s.Account(1000)
-	scheduled := s.Ends(e2e.Request(account, 100, nextWeek), saga.Scheduled, "").ID
+	scheduled := s.Ends(e2e.Request(account, 100, e2e.NextWeek), saga.Scheduled, "").ID
 	held := s.Ends(e2e.Request(account, 100, e2e.Listed()), saga.InReview, saga.CodeSanctions).ID
 	batch := sendBatch(s, account, screening.SandboxListedName)
 	p.signIn(issue(s, access.Read).Key)

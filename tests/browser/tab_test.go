@@ -43,16 +43,16 @@ func withChromium(m *testing.M) int {
 
 // tab is a browser tab. Any error, warning or policy violation on its console fails the test.
 type tab struct {
-	*testing.T
+	testing.TB
 	ctx     context.Context
 	url     string
 	allowed []string
 }
 
-func newTab(t *testing.T, url string) *tab {
+func newTab(t testing.TB, url string) *tab {
 	t.Helper()
 	ctx, closeTab := chromedp.NewContext(chromium)
-	p := &tab{T: t, ctx: ctx, url: url}
+	p := &tab{TB: t, ctx: ctx, url: url}
 	messages := chromedp.Console(ctx)
 	var said []string
 	var listening sync.WaitGroup

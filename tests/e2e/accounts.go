@@ -47,7 +47,7 @@ var _ = add("lists, the statement and the allowance agree with what was paid", f
 	first := s.Ends(Request(account, 100, Reference(reference)), saga.Settled, "")
 	refused := s.Ends(Request(account, 200, Reference("simulate:reject")), saga.Rejected, "AC04")
 	returned := s.Ends(Request(account, 300, Reference("simulate:return:AC01")), saga.Returned, "AC01")
-	waiting := s.Ends(Request(account, 400, nextWeek), saga.Scheduled, "")
+	waiting := s.Ends(Request(account, 400, NextWeek), saga.Scheduled, "")
 
 	for query, want := range map[string][]string{
 		"limit=1&account=" + account:                  {waiting.ID, returned.ID, refused.ID, first.ID},

@@ -13,7 +13,8 @@ import (
 	"sluice/shared/saga"
 )
 
-func nextWeek(r *payment.Request) { r.ExecuteOn = time.Now().AddDate(0, 0, 7).Format(time.DateOnly) }
+// NextWeek is a change that schedules the transfer.
+func NextWeek(r *payment.Request) { r.ExecuteOn = time.Now().AddDate(0, 0, 7).Format(time.DateOnly) }
 
 var _ = add("two tenants settle, reject and cancel, and see nothing of each other", func(acme *Session) {
 	globex := acme.Session(acme.T, "globex")
@@ -26,7 +27,7 @@ var _ = add("two tenants settle, reject and cancel, and see nothing of each othe
 		}
 		s.Refused(s.Act(settled.ID, "cancel", nil), http.StatusConflict)
 		s.Ends(Request(account, 600), saga.Rejected, saga.CodeNoFunds)
-		scheduled := s.Ends(Request(account, 100, nextWeek), saga.Scheduled, "")
+		scheduled := s.Ends(Request(account, 100, NextWeek), saga.Scheduled, "")
 		other.Refused(other.Act(scheduled.ID, "cancel", nil), http.StatusNotFound)
 		s.Must(s.Act(scheduled.ID, "cancel", nil))
 		s.Must(s.Act(scheduled.ID, "cancel", nil))

@@ -66,7 +66,7 @@ func TestErasureLeavesOneCustomerUnreadable(t *testing.T) {
 
 	s.Refused(try(s, path+"/erase", nil), http.StatusConflict, "funds")
 	s.Must(try(s, path+"/withdrawals", api.NewMovement{Amount: 40}))
-	scheduled := s.Ends(e2e.Request(leaver, 1, func(r *payment.Request) { r.ExecuteOn = paid.CreatedAt.AddDate(0, 0, 7).Format("2006-01-02") }), saga.Scheduled, "")
+	scheduled := s.Ends(e2e.Request(leaver, 1, e2e.NextWeek), saga.Scheduled, "")
 	s.Refused(try(s, path+"/erase", nil), http.StatusConflict, scheduled.ID)
 	s.Must(s.Act(scheduled.ID, "cancel", nil))
 	for _, wrapped := range wrappings {

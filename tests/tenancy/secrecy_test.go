@@ -69,7 +69,7 @@ func variedTraffic(s *e2e.Session) (secrets []string) {
 		s.Fatalf("the gateway's refusal left %+v", refused)
 	}
 	s.Ends(request(1, func(r *payment.Request) { r.Initiator = payeeName }), saga.Rejected, saga.CodeNotEntitled)
-	s.Ends(request(1, func(r *payment.Request) { r.ExecuteOn = refused.CreatedAt.AddDate(0, 0, 7).Format("2006-01-02") }), saga.Scheduled, "")
+	s.Ends(request(1, e2e.NextWeek), saga.Scheduled, "")
 	reviewed := s.Ends(request(1, func(r *payment.Request) {
 		r.Payee = payment.Payee{Name: screening.SandboxListedName, BankCode: "021000021", AccountNumber: accountNumber}
 	}), saga.InReview, saga.CodeSanctions)
