@@ -34,6 +34,9 @@ func Checker(s *store.Store) step.Checker {
 }
 
 func check(settings *tenant.Settings, account *ledger.Account, t *saga.Transfer) saga.Reason {
+	if account == nil {
+		return ledger.NoAccount
+	}
 	named := func(limit tenant.Limit) bool { return limit.Currency == t.Currency }
 	if len(settings.Limits) > 0 && !slices.ContainsFunc(settings.Limits, named) {
 		return saga.Reason{Code: saga.CodeCurrency, Detail: "no limit names " + t.Currency + ", so it is not allowed"}

@@ -64,10 +64,6 @@ type payer struct{ tenant, account, listVersion string }
 
 const payersKept = 50_000
 
-// payerUnseen stands for the list version when the account does not exist. It may be opened before the other checks
-// look, and as no lists have this version, the transfer is then screened again before it is paid.
-const payerUnseen = "no-payer"
-
 // screener screens one batch.
 type screener struct {
 	*store.Store
@@ -85,7 +81,7 @@ func (s *screener) screen(ctx context.Context, t *saga.Transfer, account *ledger
 	}
 	ofPayer, screened := s.payers[t.Account]
 	if !screened && account == nil {
-		answer.ListVersion, answer.At = payerUnseen, 0
+		return step.NoAccount, nil
 	} else if !screened {
 		if ofPayer, err = s.screenPayer(ctx, t, account); err != nil {
 			return answer, err

@@ -60,11 +60,14 @@ func (m Mandate) Covers(initiator string, t *saga.Transfer) bool {
 		(m.MaxAmount == nil || t.Amount <= *m.MaxAmount)
 }
 
+// NoAccount is why a transfer from an account that does not exist is refused.
+var NoAccount = saga.Reason{Code: saga.CodeNotEntitled, Detail: "there is no such account"}
+
 // Refuses says why the account cannot pay the transfer at all, or returns the zero Reason. The account may be nil.
 func (a *Account) Refuses(t *saga.Transfer) saga.Reason {
 	switch {
 	case a == nil:
-		return saga.Reason{Code: saga.CodeNotEntitled, Detail: "there is no such account"}
+		return NoAccount
 	case a.State != Active:
 		return saga.Reason{Code: saga.CodeNotEntitled, Detail: "the account is " + string(a.State)}
 	case a.Currency != t.Currency:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"sluice/shared/ledger"
 	"sluice/shared/outbound"
 	"sluice/shared/port"
 	"sluice/shared/saga"
@@ -21,6 +22,10 @@ func Verdict(refusal saga.Reason) saga.Input {
 	}
 	return saga.Input{Kind: saga.Checked, Verdict: saga.Refuse, Reason: refusal}
 }
+
+// NoAccount is the verdict of any check that needs the payer's account and finds none. To pass would let the transfer
+// through unchecked, should the account be opened before the other checks look.
+var NoAccount = Verdict(ledger.NoAccount)
 
 // Check makes the handler of one of the four checks. Verdicts go through the log, where the orchestrator joins them.
 func Check(s *store.Store, step saga.Step, builtIn Checker) port.QueueHandler {

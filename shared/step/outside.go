@@ -38,6 +38,9 @@ func (c *outsideCheck) run(ctx context.Context, builtIn Checker) (err error) {
 	}
 	var asked, settled []int
 	for i, t := range c.transfers {
+		if accounts[t.Account] == nil {
+			answers[i] = NoAccount
+		}
 		// Funds are held only at a second screening, which is for a change in our own lists.
 		if answers[i].Kind != saga.Checked || answers[i].Verdict == saga.Refuse || t.Funds == saga.Held && !c.settings.Instead {
 			settled = append(settled, i)

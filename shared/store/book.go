@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"sluice/shared/codec"
 	"sluice/shared/ledger"
@@ -76,7 +77,7 @@ func (a *applying) openBooks(ctx context.Context, updates []*update) ([]*booking
 		b.item = items[i]
 		if err := a.openBook(ctx, b); err != nil {
 			a.fail(err, b.waiting...)
-		} else if b.account != nil {
+		} else {
 			open = append(open, b)
 		}
 	}
@@ -85,26 +86,14 @@ func (a *applying) openBooks(ctx context.Context, updates []*update) ([]*booking
 
 func (a *applying) openBook(ctx context.Context, b *booking) (err error) {
 	b.account, err = a.forWriting(ctx, b.item)
-	missing := errors.Is(err, port.ErrNotFound)
-	if err != nil && !missing {
+	if errors.Is(err, port.ErrNotFound) {
+		return fmt.Errorf("%w: %s passed its checks, and its account is missing", ErrCorrupt, b.waiting[0].key.Partition)
+	} else if err != nil {
 		return err
 	}
-	for _, u := range b.waiting {
-		switch {
-		case missing && u.hold < 0:
-			return fmt.Errorf("%w: %s holds funds of a missing account", ErrCorrupt, u.key.Partition)
-		case u.hold >= 0 && b.settings == nil:
-			if b.settings, err = a.Tenants.Get(ctx, u.t.Tenant); err != nil {
-				return fmt.Errorf("reading the tenant's settings: %v", err) //nolint:errorlint // not the transfer's ErrNotFound
-			}
-		}
-	}
-	if missing { // possible where an outside check replaces the built-in entitlements
-		for _, u := range b.waiting {
-			a.decideHold(b, u, a.Now())
-			if a.prepare(u, a.Now()) {
-				a.committed(ctx, a.Table.Commit(ctx, port.Tx{u.write})[0], u)
-			}
+	if slices.ContainsFunc(b.waiting, func(u *update) bool { return u.hold >= 0 }) {
+		if b.settings, err = a.Tenants.Get(ctx, b.account.Tenant); err != nil {
+			return fmt.Errorf("reading the tenant's settings: %v", err) //nolint:errorlint // not the transfer's ErrNotFound
 		}
 	}
 	return nil

@@ -15,9 +15,7 @@ import (
 	"sluice/shared/access"
 	"sluice/shared/apiclient"
 	"sluice/shared/bank"
-	"sluice/shared/payment"
 	"sluice/shared/saga"
-	"sluice/shared/screening"
 	"sluice/shared/tenant"
 	"sluice/tests/e2e"
 	"sluice/tests/harness"
@@ -195,23 +193,6 @@ func TestInsteadReplacesTheBuiltInCheckAndItsCodeStaysConfidential(t *testing.T)
 	if text := counts.String(); strings.Contains(text, "SDN") || !strings.Contains(text, saga.CodeNeutral) {
 		t.Error("a payer's statistics read", text)
 	}
-}
-
-func TestAPayerWhoseAccountOpensDuringTheChecksIsScreened(t *testing.T) {
-	_, s := withBank(t, "  entitlements: {", "  entitlements: {instead: true, ")
-	id := s.SendThrough(passOn, e2e.Request("late", 100, e2e.Reference("simulate:entitlements:pending")))
-	s.Eventually("screening has passed it", func() bool {
-		events, err := s.Timeline(t.Context(), id)
-		s.Must(err)
-		return slices.ContainsFunc(events, func(e payment.Event) bool { return e.Step == saga.Sanctions.String() })
-	})
-	s.Sees(id, "deferred")
-	s.Must(s.Fund(t.Context(), "late", screening.SandboxListedName, "EUR", 100))
-	secret, err := putSecret(s, "callback", api.NewSecret{Generate: true})
-	s.Must(err)
-	pass := fmt.Appendf(nil, `{"id": %q, "step": "entitlements", "round": 1, "verdict": "pass"}`, id)
-	s.CallBack(bank.CheckCallbackPath("bank"), secret.Value, time.Now(), pass, pass, http.StatusOK)
-	s.Rests(id, saga.InReview, saga.CodeSanctions)
 }
 
 func TestALedgerTakenOutOfTheFileStrandsNothing(t *testing.T) {

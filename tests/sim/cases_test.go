@@ -134,6 +134,26 @@ func TestAStreamThatFallsBehindStallsNothing(t *testing.T) {
 	}
 }
 
+func TestAnAccountOpenedDuringTheChecksEscapesNone(t *testing.T) {
+	outsideFraud := func(b *bank) { b.connectCheck(saga.Fraud, true, time.Hour) }
+	for _, first := range []saga.Step{saga.Limits, saga.Sanctions, saga.Fraud} {
+		story(t, outsideFraud, func(w *world, b *bank) {
+			for step := range saga.Step(saga.NumChecks) {
+				w.silenced[step.String()] = step != first
+			}
+			o := w.newOrder(b, 1999)
+			o.Account = "late"
+			w.place(o)
+			w.await(10*time.Second, "checked", func(o *order) bool { return o.stored.Checked() }, o)
+			w.expect(w.insist(b.as(0), "POST /v1/accounts", object{"id": o.Account, "name": cleanName, "currency": currency}), http.StatusCreated)
+			w.move(b, o.Account, opening)
+			clear(w.silenced)
+			w.awaitStatus(time.Hour, saga.Rejected, o)
+			w.require(o.stored.Reason.Code == saga.CodeNotEntitled, "%s refused it with %v", first, o.stored.Reason)
+		})
+	}
+}
+
 func TestAWriteWhoseReplyIsLostIsMadeOnce(t *testing.T) {
 	for _, f := range []fault{replyLost, falseConflict} {
 		// Placing allows no answer but 202, and the auditor no second hold.
