@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -66,24 +67,26 @@ func TestAPowerCutKeepsEveryWriteBeforeTheLastAppend(t *testing.T) {
 func TestTheKeyFilterNeverHidesAnItem(t *testing.T) {
 	dir, disk, ctx := t.TempDir(), vfs.NewCrashableMem(), t.Context()
 	var written []port.Key
-	// Each run finds all that the others wrote, whether its filter was learned, saved, or saved and then outdated.
-	for run, crashes := range []bool{false, false, true, false, false} {
+	for run, end := range []string{"close", "crash", "crash once the table has it", "lose the hashes", "close", "close"} {
 		e := openEngine(t, Options{Dir: dir, FS: disk})
-		if loaded := e.table.present.complete; loaded != (run == 1 || run == 2 || run == 4) {
-			t.Errorf("run %d: a saved filter was loaded: %t", run, loaded)
-		}
+		items := e.Platform.Table.(*table)
 		written = append(written, port.Key{Partition: strconv.Itoa(run), Sort: "-"})
-		err := errors.Join(e.table.Commit(ctx, port.Tx{port.Overwrite(written[run], []byte{1})})[0], e.table.learnKeys(ctx), e.table.sync(ctx, false))
-		items, _ := e.table.Get(ctx, port.Consistent, written...)
-		if err != nil || slices.ContainsFunc(items, func(item port.Item) bool { return item.Version == 0 }) {
-			t.Fatalf("run %d read %v, %v", run, items, err)
+		err := errors.Join(items.Commit(ctx, port.Tx{port.Overwrite(written[run], []byte{1})})[0], e.journal.sync(ctx, false))
+		if end != "crash" {
+			err = errors.Join(err, items.sync(ctx, false))
 		}
-		if !e.table.present.lacks(port.Key{Partition: "absent", Sort: "-"}) {
+		if end == "lose the hashes" {
+			err = errors.Join(err, items.db.DeleteRange([]byte{spaceHashes}, []byte{spaceHashes + 1}, nil))
+		}
+		found, _ := items.Get(ctx, port.Consistent, written...)
+		if err != nil || len(found) != len(written) || slices.ContainsFunc(found, func(item port.Item) bool { return item.Version == 0 }) {
+			t.Fatalf("run %d read %v, %v", run, found, err)
+		}
+		if !items.present.lacks(port.Key{Partition: "absent", Sort: "-"}) {
 			t.Errorf("run %d: the filter rules nothing out", run)
 		}
-		e.table.present.added = worthSaving
 		survivor := disk.CrashClone(vfs.CrashCloneCfg{})
-		if closeEngine(t, e); crashes {
+		if closeEngine(t, e); strings.HasPrefix(end, "crash") {
 			disk = survivor
 		}
 	}

@@ -13,12 +13,15 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"sluice/shared/port"
@@ -49,7 +52,7 @@ type Options struct {
 	// FS replaces the disk under Pebble, for tests.
 	FS vfs.FS
 
-	rebuilding bool
+	salvage *Salvage // set while a rebuild fills the folder
 }
 
 // Handlers is what Run runs, by function name.
@@ -72,7 +75,6 @@ type Engine struct {
 	lock                    io.Closer
 	journal, items, keyring *journal
 	stream                  *stream
-	table                   *table
 	queues                  *queues
 	tenants                 directory
 	handlers                Handlers
@@ -137,16 +139,19 @@ func claim(dir string, mustExist bool) (io.Closer, error) {
 
 func (e *Engine) open(options Options) (err error) {
 	p, dir, disk := &e.Platform, options.Dir, cmp.Or(options.FS, vfs.Default)
-	memTableBytes := uint64(64 << 20)
+	tuning := &pebble.Options{MemTableSize: 64 << 20}
 	if options.MustExist {
-		memTableBytes /= 4
+		tuning.MemTableSize /= 4
+	}
+	if options.salvage != nil { // it reads back little, so fewer and larger compactions serve it better
+		tuning.L0CompactionThreshold = 24
 	}
 	keys, state := filepath.Join(dir, KeysDir), filepath.Join(dir, StateDir)
 	_, noKeys := os.Stat(filepath.Join(keys, "table"))
 	if p.Master, err = openMasterKey(filepath.Join(keys, "master.key"), noKeys != nil); err != nil {
 		return err
 	}
-	if e.keyring, err = openJournal(filepath.Join(keys, "table"), disk, 2<<20, neverRecycle{}, p.Logger); err != nil {
+	if e.keyring, err = openJournal(filepath.Join(keys, "table"), disk, &pebble.Options{MemTableSize: 2 << 20, Cleaner: neverRecycle{}}, p.Logger); err != nil {
 		return err
 	}
 	keyring, err := openTable(e.keyring)
@@ -154,23 +159,28 @@ func (e *Engine) open(options Options) (err error) {
 		return err
 	}
 	p.Keys = keyTable{keyring, func() ([]string, error) { return disk.List(filepath.Join(keys, "table")) }}
-	if e.journal, err = openJournal(state, disk, memTableBytes/2, nil, p.Logger); err != nil {
+	if e.journal, err = openJournal(state, disk, &pebble.Options{MemTableSize: tuning.MemTableSize / 2}, p.Logger); err != nil {
 		return err
 	}
-	if e.items, err = openJournal(filepath.Join(dir, TableDir), disk, memTableBytes, nil, p.Logger); err != nil {
+	if options.salvage != nil {
+		if err := options.salvage.copyState(e.journal.db); err != nil {
+			return err
+		}
+	}
+	if e.items, err = openJournal(filepath.Join(dir, TableDir), disk, tuning, p.Logger); err != nil {
 		return err
 	}
 	items, err := openTable(e.items)
 	if err != nil {
 		return err
 	}
-	if err := items.takePresent(); err != nil {
+	if err := items.present.load(e.items); err != nil {
 		return err
 	}
 	if items.redo, err = openRedo(e.journal, items); err != nil {
 		return err
 	}
-	p.Table, e.table = items, items
+	p.Table, items.redo.blank = items, options.salvage != nil
 	if e.stream, err = openStream(e.journal); err != nil {
 		return err
 	}
@@ -211,7 +221,6 @@ func (e *Engine) Run(handlers Handlers) {
 	e.journal.mu.Unlock()
 	e.queues.deliver = func(queue port.Queue, batch []port.Delivery) []int { return e.deliver(ctx, queue, batch) }
 	e.queues.start()
-	e.running.Go(func() { _ = e.table.learnKeys(ctx) }) // without it, look-ups are only slower
 }
 
 func (e *Engine) deliver(running context.Context, queue port.Queue, batch []port.Delivery) (failed []int) {
@@ -219,13 +228,10 @@ func (e *Engine) deliver(running context.Context, queue port.Queue, batch []port
 	for e.Health() != nil && running.Err() == nil {
 		time.Sleep(spacePoll)
 	}
-	err := func() (err error) {
-		defer catching(&err)
-		ctx, cancel := context.WithTimeout(context.Background(), topology.Named(queue.Function).Timeout)
-		defer cancel()
+	err := call(context.Background(), topology.Named(queue.Function).Timeout, func(ctx context.Context) error {
 		failed = e.handlers.Queues[queue.Function](ctx, queue, batch)
 		return nil
-	}()
+	})
 	if err != nil {
 		e.Platform.Logger.Error("queue handler crashed", "function", queue.Function, "error", err)
 		for i := range batch {
@@ -237,13 +243,7 @@ func (e *Engine) deliver(running context.Context, queue port.Queue, batch []port
 
 func (e *Engine) repeat(ctx context.Context, f topology.Function, job port.Job) {
 	for ctx.Err() == nil {
-		err := func() (err error) {
-			defer catching(&err)
-			ctx, cancel := context.WithTimeout(ctx, f.Timeout)
-			defer cancel()
-			return job(ctx)
-		}()
-		if err != nil && ctx.Err() == nil {
+		if err := call(ctx, f.Timeout, job); err != nil && ctx.Err() == nil {
 			e.Platform.Logger.Error("job failed", "function", f.Name, "error", err)
 			e.Platform.Metrics.Count(port.Errors, "", 1)
 		}
@@ -254,10 +254,7 @@ func (e *Engine) repeat(ctx context.Context, f topology.Function, job port.Job) 
 // Drain waits until no work is queued and every stream function has caught up, or ctx ends.
 // What is left is safe on disk, and goes on at the next start.
 func (e *Engine) Drain(ctx context.Context) error {
-	var names []string
-	for name := range e.handlers.Streams {
-		names = append(names, name)
-	}
+	names := slices.Collect(maps.Keys(e.handlers.Streams))
 	position := func() uint64 {
 		e.stream.mu.Lock()
 		defer e.stream.mu.Unlock()
@@ -279,9 +276,6 @@ func (e *Engine) Close() (err error) {
 		e.stop()
 		e.queues.stop()
 		e.running.Wait()
-	}
-	if e.table != nil {
-		e.table.savePresent()
 	}
 	for _, j := range []*journal{e.items, e.journal, e.keyring} {
 		if j != nil {

@@ -18,9 +18,9 @@ import (
 const (
 	spaceCheckpoint = 'c'
 	spaceLog        = 'g'
+	spaceHashes     = 'h'
 	spaceRedo       = 'j'
 	spaceListed     = 'l'
-	spacePresent    = 'p'
 	spaceQueue      = 'q'
 	spaceTable      = 't'
 )
@@ -85,13 +85,12 @@ func (g *group) wait(ctx context.Context) error {
 	}
 }
 
-func openJournal(dir string, fs vfs.FS, memTableBytes uint64, cleaner pebble.Cleaner, logger *slog.Logger) (*journal, error) {
+// openJournal completes options, which give at least the size of a memory table.
+func openJournal(dir string, fs vfs.FS, options *pebble.Options, logger *slog.Logger) (*journal, error) {
 	disk := &patientFS{FS: fs, logger: logger}
-	options := &pebble.Options{
-		FS: disk, Logger: pebbleLogger{logger}, Cleaner: cleaner, FormatMajorVersion: pebble.FormatValueSeparation,
-		MemTableSize: memTableBytes, MemTableStopWritesThreshold: 3, CacheSize: 5 * int64(memTableBytes) / 2,
-		L0CompactionThreshold: 4, L0StopWritesThreshold: 64, LBaseMaxBytes: 256 << 20,
-	}
+	options.FS, options.Logger, options.FormatMajorVersion = disk, pebbleLogger{logger}, pebble.FormatValueSeparation
+	options.MemTableStopWritesThreshold, options.CacheSize = 3, 5*int64(options.MemTableSize)/2
+	options.L0StopWritesThreshold, options.LBaseMaxBytes = 64, 256<<20
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // every acceptance looks for an id that is not there
 	// Most bytes are sealed or hashed, and do not compress.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })

@@ -1,99 +1,80 @@
 package embedded
 
 import (
-	"bytes"
-	"context"
 	"encoding/binary"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/cockroachdb/pebble/v2"
 
 	"sluice/shared/port"
 )
 
-const (
-	// presentBytes wrongly says "maybe" of about one key in twenty at twenty million items.
-	presentBytes = 16 << 20
-	// worthSaving is the number of keys past which learning them again would slow a start.
-	worthSaving = 100_000
-)
+// presentWords, 16 MB, wrongly say "maybe" of about one key in twenty at twenty million items.
+const presentWords = 2 << 20
 
 // present is a Bloom filter over the table's keys. Every transfer looks for two items that are not there,
 // its own and its payee's marker, and Pebble has no filter for its memory tables.
+//
+// The hashes that changed the filter are stored in the same batch as their items, so a start reads eight bytes
+// a key and not the table, even after a crash. The zero value rules nothing out.
 type present struct {
-	bits     []byte
-	added    int
-	complete bool
+	words   []uint64
+	unsaved []byte // hashes
+	next    uint64 // numbers the stored records of hashes
 }
 
-// place is part of the stored format: change it, and change spacePresent too.
-func (p *present) place(key port.Key) (word []byte, mask uint64) {
-	h := xxhash.Sum64String(key.Partition) + 0x9E3779B97F4A7C15*xxhash.Sum64String(key.Sort)
-	return p.bits[h>>32%(presentBytes/8)*8:], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63) | 1<<(h>>18&63)
+// hashOf is part of the stored format: change it, and change spaceHashes too.
+func hashOf(key port.Key) uint64 {
+	return xxhash.Sum64String(key.Partition) + 0x9E3779B97F4A7C15*xxhash.Sum64String(key.Sort)
+}
+
+func (p *present) place(h uint64) (word *uint64, mask uint64) {
+	return &p.words[h>>32%presentWords], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63) | 1<<(h>>18&63)
 }
 
 func (p *present) add(key port.Key) {
-	if p.bits != nil {
-		word, mask := p.place(key)
-		binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)|mask)
-		p.added++
+	if p.words == nil {
+		return
+	}
+	h := hashOf(key)
+	if word, mask := p.place(h); *word&mask != mask {
+		*word, p.unsaved = *word|mask, binary.BigEndian.AppendUint64(p.unsaved, h)
 	}
 }
 
 func (p *present) lacks(key port.Key) bool {
-	if !p.complete {
+	if p.words == nil {
 		return false
 	}
-	word, mask := p.place(key)
-	return binary.LittleEndian.Uint64(word)&mask != mask
+	word, mask := p.place(hashOf(key))
+	return *word&mask != mask
 }
 
-// takePresent loads the filter that a clean close saved. The first commit removes it, so a stale one is never found.
-func (t *table) takePresent() error {
-	return t.each(spacePresent, nil, func(_, bits []byte) (bool, error) {
-		if unset(t.pending, []byte{spacePresent}); len(bits) == presentBytes {
-			t.present = present{bytes.Clone(bits), worthSaving, true}
-		}
-		return false, nil
-	})
-}
-
-// savePresent refuses further writes, which the saved filter would miss.
-func (t *table) savePresent() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.refusal == nil && t.present.complete && t.present.added >= worthSaving {
-		set(t.pending, []byte{spacePresent}, t.present.bits)
-		t.refusal = errClosed
+func (p *present) save(batch *pebble.Batch) {
+	if len(p.unsaved) > 0 {
+		set(batch, sequenceKey(spaceHashes, p.next), p.unsaved)
+		p.unsaved, p.next = p.unsaved[:0], p.next+1
 	}
 }
 
-// learnKeys fills the filter while the table is in use. Until it has, every look-up goes to Pebble.
-func (t *table) learnKeys(ctx context.Context) error {
-	if t.present.complete { // only this function changes it
-		return nil
-	}
-	t.mu.Lock()
-	t.present.bits = make([]byte, presentBytes)
-	t.mu.Unlock()
-	if err := t.sync(ctx, false); err != nil { // so that the scan sees every write that the filter did not
-		return err
-	}
-	keys := make([]port.Key, 0, scanPage)
-	add := func(complete bool) {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		for _, key := range keys {
-			t.present.add(key)
-		}
-		keys, t.present.complete = keys[:0], complete
-	}
-	err := t.each(spaceTable, nil, func(key, _ []byte) (bool, error) {
-		if keys = append(keys, decodeKey(key)); len(keys) == scanPage {
-			add(false)
-			return true, ctx.Err()
+// load fills the filter from the stored hashes or, in a table that has none, from its keys.
+func (p *present) load(j *journal) error {
+	p.words = make([]uint64, presentWords)
+	err := j.each(spaceHashes, nil, func(key, hashes []byte) (bool, error) {
+		for p.next = binary.BigEndian.Uint64(key) + 1; len(hashes) > 0; hashes = hashes[8:] {
+			word, mask := p.place(binary.BigEndian.Uint64(hashes))
+			*word |= mask
 		}
 		return true, nil
 	})
-	add(err == nil)
+	if err == nil && p.next == 0 {
+		err = j.each(spaceTable, nil, func(key, _ []byte) (bool, error) {
+			p.add(decodeKey(key))
+			return true, nil
+		})
+	}
+	if err != nil {
+		*p = present{} // or closing would save half a filter
+	}
 	return err
 }

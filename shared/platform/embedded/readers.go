@@ -90,20 +90,25 @@ func (e *Engine) feed(ctx context.Context, r *reader, handler port.StreamHandler
 
 var errPanic = errors.New("panic")
 
-func catching(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%w: %v\n%s", errPanic, cause, debug.Stack())
-	}
+// call runs a function as Lambda would: within its timeout, and with a crash as its error.
+func call(ctx context.Context, timeout time.Duration, run func(context.Context) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v\n%s", errPanic, cause, debug.Stack())
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return run(ctx)
 }
 
 // invoke runs a batch. One that crashes is halved until the record at fault is alone, and that one is set aside.
 func (e *Engine) invoke(ctx context.Context, f topology.Function, handler port.StreamHandler, records [][]byte) (int, error) {
-	done, err := func() (done int, err error) {
-		defer catching(&err)
-		ctx, cancel := context.WithTimeout(ctx, f.Timeout)
-		defer cancel()
-		return handler(ctx, records)
-	}()
+	done := 0
+	err := call(ctx, f.Timeout, func(ctx context.Context) (err error) {
+		done, err = handler(ctx, records)
+		return err
+	})
 	switch {
 	case err == nil:
 		return len(records), nil

@@ -18,6 +18,8 @@ type redo struct {
 	next    uint64
 	// absorbed is the first record that the table's database lacks. Those before it can go.
 	absorbed, trimmed uint64
+	// blank leaves the records empty, for a rebuild: it acknowledges nothing, and does again what a crash takes.
+	blank bool
 }
 
 // absorbedKey, in the table's database, holds redo.absorbed.
@@ -71,6 +73,9 @@ func replay(t *table, changes []byte) error {
 }
 
 func (r *redo) add(item port.Item) {
+	if r.blank {
+		return
+	}
 	sized := func(add func([]byte) []byte) {
 		start := len(r.changes)
 		r.changes = add(append(r.changes, 0, 0, 0, 0))
@@ -87,7 +92,7 @@ func (r *redo) add(item port.Item) {
 
 // cut ends the current record.
 func (r *redo) cut(batch *pebble.Batch) {
-	if len(r.changes) > 0 {
+	if len(r.changes) > 0 || r.blank {
 		set(batch, sequenceKey(spaceRedo, r.next), r.changes)
 		r.changes, r.next = r.changes[:0], r.next+1
 	}

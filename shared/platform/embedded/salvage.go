@@ -1,88 +1,29 @@
 package embedded
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
 
 	"sluice/shared/archive"
 	"sluice/shared/port"
-	"sluice/shared/topology"
 )
 
-const (
-	// rebuildingFile marks a folder that a rebuild has not finished, and names its source.
-	rebuildingFile = "REBUILDING"
-	// archivedFile exists while the folder is closed with its whole log in the archive, and counts the archive's files.
-	archivedFile = "ARCHIVED"
-)
-
-// checkWhole refuses a folder that would serve as if accepted transfers had never been.
-func checkWhole(options Options) error {
-	if options.rebuilding {
-		return nil
-	} else if _, err := os.Stat(filepath.Join(options.Dir, rebuildingFile)); err == nil {
-		return errors.New("its rebuild is unfinished: run the same sluice rebuild again")
-	}
-	manifests, _ := fs.Glob(os.DirFS(options.Dir), StateDir+"/MANIFEST-*") // the pattern is sound
-	archived, err := Folder(filepath.Join(options.Dir, ArchiveDir)).List(context.Background(), archive.Prefix, "", 1)
-	if len(manifests) == 0 && len(archived) > 0 {
-		return fmt.Errorf("%s/ is gone: make a new folder with sluice rebuild --data %s --into NEWDIR", StateDir, options.Dir)
-	}
-	return err
-}
-
-// takeArchivedCount removes the mark, since the log is about to grow.
-func takeArchivedCount(dir string) (int, error) {
-	count, marked := archivedCount(dir)
-	if !marked {
-		return 0, nil
-	}
-	return count, errors.Join(os.Remove(filepath.Join(dir, archivedFile)), syncDir(dir))
-}
-
-func archivedCount(dir string) (int, bool) {
-	text, _ := os.ReadFile(filepath.Join(dir, archivedFile)) // without the mark, the worst is assumed
-	count, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	return count, err == nil
-}
-
-// markArchived follows a clean close.
-func (e *Engine) markArchived() error {
-	position := e.stream.checkpoints[topology.Archiver]
-	for _, r := range e.stream.readers {
-		if r.Name == topology.Archiver {
-			position = r.position
-		}
-	}
-	if position < e.stream.next {
-		return nil
-	}
-	count, err := archive.Count(context.Background(), e.Platform.Archive)
-	if err != nil {
-		return err
-	}
-	// An archive never shrinks, and the higher count keeps the evidence if it did.
-	return WriteFile(filepath.Join(e.dir, archivedFile), strings.NewReader(fmt.Sprintln(max(count, e.archived))))
-}
-
-// Salvage is a new data folder that holds everything of an old one but its state, and is ready for a rebuild.
+// Salvage is a new data folder that holds everything of an old one but its table, and is ready for a rebuild.
 // The old folder is locked, and not changed.
 type Salvage struct {
 	*Engine
-	from string
-	lock io.Closer
+	from       string
+	lock       io.Closer
+	unreadable error // why the old state/ was not copied whole, if it was not
 }
 
 // OpenSalvage copies from into options.Dir, or goes on with an earlier copy.
@@ -98,7 +39,7 @@ func OpenSalvage(ctx context.Context, from string, options Options) (*Salvage, e
 	}
 	s := &Salvage{from: from, lock: lock}
 	if err = s.copyInto(ctx, options.Dir); err == nil {
-		options.rebuilding, options.MustExist = true, true
+		options.salvage, options.MustExist = s, true
 		s.Engine, err = Open(options)
 	}
 	if err != nil {
@@ -171,27 +112,39 @@ func (s *Salvage) MissingFiles(ctx context.Context) (int, error) {
 // ErrStateUnreadable means that the records which were not yet archived cannot be read.
 var ErrStateUnreadable = errors.New(StateDir + "/ cannot be read")
 
-// Tail replays the records that the old folder had not archived. It reads nothing of the old table.
-func (s *Salvage) Tail(ctx context.Context, visit func([][]byte) error) error {
-	if _, whole := archivedCount(s.from); whole {
-		return nil
-	}
-	db, err := pebble.Open(filepath.Join(s.from, StateDir), &pebble.Options{
+// copyState takes over the log's tail, the queues with their dead letters, and the readers' checkpoints, all of
+// which outlive the table on AWS too. The checkpoints come last, so that none points past a part of the log.
+func (s *Salvage) copyState(into *pebble.DB) (err error) {
+	db, unreadable := pebble.Open(filepath.Join(s.from, StateDir), &pebble.Options{
 		ReadOnly: true, ErrorIfNotExists: true, Logger: pebbleLogger{slog.New(slog.DiscardHandler)},
 		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}}, // the default ends the process
 	})
-	var visitErr error
-	if err == nil {
-		err = (&stream{journal: &journal{db: db}}).Replay(ctx, func(records [][]byte) error {
-			visitErr = visit(records)
-			return visitErr
+	if s.unreadable = unreadable; unreadable != nil {
+		return nil //nolint:nilerr // the rebuild goes on without it
+	}
+	for _, space := range []byte{spaceLog, spaceQueue, spaceCheckpoint} {
+		s.unreadable = (&journal{db: db}).each(space, nil, func(key, value []byte) (bool, error) {
+			err = into.Set(append([]byte{space}, key...), value, pebble.NoSync)
+			return err == nil, nil
 		})
-		err = cmp.Or(err, db.Close())
+		if err != nil || s.unreadable != nil {
+			break
+		}
 	}
-	if err != nil && visitErr == nil {
-		return fmt.Errorf("%w (%v)", ErrStateUnreadable, err) //nolint:errorlint // Pebble's errors are not ours to expose
+	return errors.Join(err, db.Close())
+}
+
+// QueuesLost reports that the old folder's queued messages and dead letters are not all in the new one.
+func (s *Salvage) QueuesLost() bool { return s.unreadable != nil }
+
+// Tail replays the records that the old folder had not archived.
+func (s *Salvage) Tail(ctx context.Context, visit func([][]byte) error) error {
+	if _, whole := archivedCount(s.from); whole {
+		return nil
+	} else if err := s.stream.Replay(ctx, visit); err != nil || s.unreadable == nil {
+		return err
 	}
-	return err
+	return fmt.Errorf("%w (%v)", ErrStateUnreadable, s.unreadable) //nolint:errorlint // Pebble's errors are not ours to expose
 }
 
 // Close closes both folders. With finished, the new one may serve from then on.

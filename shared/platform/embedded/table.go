@@ -78,6 +78,7 @@ func (t *table) seal(batch *pebble.Batch, _ bool) func() {
 			set(batch, key, appendListing(value[:0], item.Listing))
 		}
 	}
+	t.present.save(batch)
 	clear(t.changed)
 	t.changedSize = 0
 	full := t.hotSize >= hotBytes
@@ -224,9 +225,7 @@ func (t *table) Commit(ctx context.Context, txs ...port.Tx) []error {
 		}
 	}
 	for i := range errs {
-		if errs[i] == nil {
-			errs[i] = failure
-		}
+		errs[i] = cmp.Or(errs[i], failure)
 	}
 	return errs
 }
@@ -270,8 +269,11 @@ func (t *table) apply(tx port.Tx) error {
 // put stores an item whose key lockWith has been given.
 func (t *table) put(item port.Item) {
 	was, inMemory := t.hot[item.Key]
-	if t.present.add(item.Key); !inMemory {
+	if !inMemory {
 		t.hotSize += itemOverhead
+	}
+	if was.Version == 0 {
+		t.present.add(item.Key)
 	}
 	if _, again := t.changed[item.Key]; !again {
 		t.changed[item.Key] = was.Listing

@@ -37,9 +37,11 @@ func (d *directory) List(context.Context) ([]*tenant.Settings, error) {
 	return d.current.Load().list, nil
 }
 
+var queueFunctions = topology.With(topology.OnQueue)
+
 // capOf gives the queues that the CDK app would make, and their caps.
 func (d *directory) capOf(queue port.Queue) (int, bool) {
-	if !slices.ContainsFunc(topology.Functions, func(f topology.Function) bool { return f.Name == queue.Function && f.Trigger == topology.OnQueue }) {
+	if !slices.ContainsFunc(queueFunctions, func(f topology.Function) bool { return f.Name == queue.Function }) {
 		return 0, false
 	}
 	if settings := d.current.Load().byID[queue.Owner]; settings != nil {
