@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -132,7 +133,7 @@ func plantStalled(s *e2e.Session, st *store.Store, account string, count int) {
 		key := store.KeyOf(store.KindTransfer, "acme", x.ID)
 		txs = append(txs, port.Tx{port.Item{Key: key}.Next(codec.EncodeItem(x), store.PlaceOf(key, x))})
 	}
-	s.Must(payment.FirstError(st.Table.Commit(s.Context(), txs...)...))
+	s.Must(errors.Join(st.Table.Commit(s.Context(), txs...)...))
 }
 
 func TestReplayByFilterTakesEveryPage(t *testing.T) {
@@ -278,7 +279,7 @@ func TestABatchThatTheArchiverFailedEndsUpInTheArchive(t *testing.T) {
 		t.Error("the only copy was discarded")
 	}
 	_, err = exception.RedriveSetAside(t.Context(), s, listed[0].Name)
-	harness.Must(t, payment.FirstError(err, server.Engine.Drain(t.Context())))
+	harness.Must(t, errors.Join(err, server.Engine.Drain(t.Context())))
 	archived := false
 	harness.Must(t, port.EachName(t.Context(), s.Archive, archive.Prefix, "", func(name string) error {
 		records, err := archive.Read(t.Context(), s.Archive, name)

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"sluice/shared/payment"
 	"sluice/shared/port"
 	"sluice/shared/saga"
-	"sluice/shared/store"
 )
 
 func (s *server) exceptionRoutes() {
@@ -24,9 +22,7 @@ func (s *server) exceptionRoutes() {
 		summary: "Record whether a transfer stalled at the gateway was paid, or close a contradiction"}, s.resolve)
 	route(s, spec{id: "return-transfer", route: "POST /v1/transfers/{id}/return", roles: keepers,
 		summary: "Book the return of a settled transfer"}, s.bookReturn)
-	route(s, spec{id: "get-controls", route: "GET /v1/controls", roles: keepers, summary: "See whether the tenant or its gateway is paused"}, s.getControls)
-	route(s, spec{id: "change-controls", route: "PATCH /v1/controls", roles: keepers,
-		summary: "Pause or resume the tenant or its gateway"}, s.changeControls)
+	s.controlRoutes()
 	s.deadLetterRoutes()
 	s.quarantineRoutes()
 }
@@ -161,24 +157,4 @@ func (s *server) bookReturn(ctx context.Context, c *caller, in *struct {
 	reason := saga.Reason{Code: strings.ToUpper(in.Body.Reason), Detail: "returned by the payee's bank"}
 	t, err = s.applyNoted(ctx, c, &in.ByID, saga.Input{Kind: saga.Return, Amount: in.Body.Amount, Reason: reason}, "return", in.Body.Note)
 	return s.showTransfer(ctx, c, t, err)
-}
-
-// ControlChange sets the switches that it names.
-type ControlChange struct {
-	Paused        *bool `json:"paused,omitempty"`
-	GatewayPaused *bool `json:"gateway_paused,omitempty"`
-}
-
-func (s *server) getControls(ctx context.Context, c *caller, _ *struct{}) (*reply[*store.Controls], error) {
-	controls, _, err := store.Peek[store.Controls](ctx, s.Table, port.Consistent, store.ControlsKey(c.tenant()))
-	return &reply[*store.Controls]{controls}, err
-}
-
-func (s *server) changeControls(ctx context.Context, c *caller, in *struct{ Body ControlChange }) (*reply[*store.Controls], error) {
-	controls, err := store.Amend(ctx, s.Store, store.ControlsKey(c.tenant()), func(controls *store.Controls) error {
-		controls.Paused = *cmp.Or(in.Body.Paused, &controls.Paused)
-		controls.GatewayPaused = *cmp.Or(in.Body.GatewayPaused, &controls.GatewayPaused)
-		return nil
-	})
-	return &reply[*store.Controls]{controls}, err
 }
