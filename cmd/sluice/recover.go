@@ -89,6 +89,7 @@ func (c *rebuildCommand) rebuild(t *terminal) (report rebuild.Report, err error)
 	} else if c.Data == "" {
 		err = c.with(t, func(s *store.Store) (err error) {
 			options.Tail, options.TailKeepsArchived, options.ReadModels = c.tail(s), true, statistics.Rebuilding
+			options.ResendRecent = true // functions that ran on the empty table found no endpoints, and sent nothing
 			if report, err = rebuild.Run(t, s.Platform, options); err != nil {
 				return err
 			}
@@ -124,6 +125,9 @@ func (c *rebuildCommand) Run(t *terminal) error {
 	rows := [][]string{
 		{"Accounts", strconv.Itoa(report.Accounts)},
 		{"Transfers", fmt.Sprintf("%d, of which %d unfinished", report.Transfers, report.Unfinished)},
+	}
+	if report.Undelivered > 0 {
+		rows = append(rows, []string{"Webhooks", fmt.Sprint(report.Undelivered, " to send")})
 	}
 	if report.Unreadable > 0 {
 		rows = append(rows, []string{"Passed over", fmt.Sprint(report.Unreadable, " unreadable records")})

@@ -102,8 +102,8 @@ func (s *server) redeliverEvent(ctx context.Context, c *caller, in *ByID) (*repl
 	var deliveries []webhook.Delivery
 	for _, e := range endpoints {
 		if e.CreatedAt = 0; e.Wants(happened) { // asked for by name, it may be older than the endpoint
-			deliveries = append(deliveries, webhook.Delivery{Endpoint: e.ID, Event: ref, At: happened.At, Stored: true, Next: s.Now()})
+			deliveries = append(deliveries, webhook.Delivery{Endpoint: e.ID, Event: ref, At: happened.At})
 		}
 	}
-	return &reply[Queued]{Queued{Queued: len(deliveries)}}, webhook.Enqueue(ctx, s.Store, c.settings, deliveries)
+	return &reply[Queued]{Queued{Queued: len(deliveries)}}, webhook.SendAgain(ctx, s.Store, c.settings, deliveries)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 
 	"sluice/shared/event"
-	"sluice/shared/feed"
 	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/store"
@@ -62,13 +61,7 @@ func (sub *subscriber) add(frame event.Frame) error {
 	if err != nil || t.Tenant != sub.tenant {
 		return event.ErrUndecodable
 	}
-	for _, happened := range feed.Latest(t) {
-		for _, e := range sub.endpoints {
-			if e.Wants(happened) {
-				sub.deliveries = append(sub.deliveries, webhook.Delivery{Endpoint: e.ID, Event: happened.Ref, At: happened.At, Snapshot: fact.Value})
-			}
-		}
-	}
+	sub.deliveries = append(sub.deliveries, sub.endpoints.Deliveries(t, fact.Value)...)
 	return nil
 }
 

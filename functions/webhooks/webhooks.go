@@ -4,7 +4,6 @@ package webhooks
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -73,11 +72,11 @@ func (c *courier) deliver(ctx context.Context, settings *tenant.Settings, delive
 			laneOf[d.Event.Transfer] = len(laneOf) % lanes
 		}
 	}
-	writes := make([]port.Tx, len(deliveries))
+	changes := make([]webhook.Change, len(deliveries))
 	run := func(lane int) {
 		for i, d := range deliveries {
 			if laneOf[d.Event.Transfer] == lane {
-				writes[i] = c.try(ctx, settings.ID, targets[d.Endpoint], d)
+				changes[i] = c.try(ctx, settings.ID, targets[d.Endpoint], d)
 			}
 		}
 	}
@@ -87,10 +86,7 @@ func (c *courier) deliver(ctx context.Context, settings *tenant.Settings, delive
 	}
 	run(0)
 	others.Wait()
-	if writes = slices.DeleteFunc(writes, func(tx port.Tx) bool { return tx == nil }); len(writes) == 0 {
-		return nil
-	}
-	return errors.Join(c.Table.Commit(ctx, writes...)...)
+	return webhook.Record(ctx, c.Store, changes)
 }
 
 // preloadKeys saves a read for each delivery. One whose key cannot be read fails by itself, when it is tried.
@@ -108,10 +104,10 @@ func snapshotOf(d *webhook.Delivery) (*saga.Transfer, error) {
 	return store.Decode[saga.Transfer](port.Item{Version: int64(len(d.Snapshot)), Value: d.Snapshot})
 }
 
-// try makes one delivery, and returns the write that records the result, if it needs one.
-func (c *courier) try(ctx context.Context, tenantID string, target *webhook.Target, d *webhook.Delivery) port.Tx {
+// try makes one delivery, and returns the change that records the result, if it needs one.
+func (c *courier) try(ctx context.Context, tenantID string, target *webhook.Target, d *webhook.Delivery) webhook.Change {
 	if c.TimeLeft(ctx) < webhook.Timeout+recordingTime {
-		return d.Keep(tenantID, c.Now(), 0)
+		return d.Keep(tenantID, c.Now())
 	}
 	var err error
 	if target != nil { // otherwise the endpoint was deleted or disabled
@@ -126,7 +122,7 @@ func (c *courier) try(ctx context.Context, tenantID string, target *webhook.Targ
 	case d.Stored:
 		return d.Forget(tenantID)
 	}
-	return nil
+	return webhook.Change{}
 }
 
 func (c *courier) post(ctx context.Context, tenantID string, target *webhook.Target, d *webhook.Delivery) error {

@@ -55,9 +55,11 @@ func Write(ctx context.Context, blobs port.Blobs, now time.Time, records [][]byt
 		plain = append(binary.AppendUvarint(plain, uint64(len(record))), record...)
 	}
 	file := encoder().EncodeAll(plain, make([]byte, 0, size/2))
-	name := fmt.Sprintf("%s%s%s", Prefix, now.UTC().Format(nameTime), nameEnd(file))
-	return blobs.Put(ctx, name, bytes.NewReader(file))
+	return blobs.Put(ctx, NameAt(now)+nameEnd(file), bytes.NewReader(file))
 }
+
+// NameAt starts the name of a file written at that time, and so sorts just before it.
+func NameAt(at time.Time) string { return Prefix + at.UTC().Format(nameTime) }
 
 func nameEnd(file []byte) string {
 	sum := sha256.Sum256(file)

@@ -120,22 +120,30 @@ type Fact struct {
 	Kind event.Kind
 }
 
-// Facts returns the facts of records, and counts the records and frames that no consumer could read.
-func Facts(records ...[]byte) (facts []Fact, unreadable int) {
+// EachFact visits the facts of records, and counts the records and frames that no consumer could read.
+// The fact does not outlive the visit.
+func EachFact(records [][]byte, visit func(*Fact)) (unreadable int) {
+	var fact Fact
 	for _, record := range records {
 		_, frames, err := event.Decode(record)
 		if err != nil {
 			unreadable++
 		}
 		for _, frame := range frames {
-			if !frame.Kind.IsFact() {
+			if fact = (Fact{Kind: frame.Kind}); !frame.Kind.IsFact() {
 				continue
-			}
-			facts = append(facts, Fact{Kind: frame.Kind})
-			if fact := &facts[len(facts)-1].Fact; frame.Decode(fact) != nil || (port.Tx{{Item: fact.Item()}}).Validate() != nil {
-				facts, unreadable = facts[:len(facts)-1], unreadable+1
+			} else if frame.Decode(&fact.Fact) != nil || (port.Tx{{Item: fact.Item()}}).Validate() != nil {
+				unreadable++
+			} else {
+				visit(&fact)
 			}
 		}
 	}
+	return unreadable
+}
+
+// Facts returns what EachFact visits and counts.
+func Facts(records ...[]byte) (facts []Fact, unreadable int) {
+	unreadable = EachFact(records, func(fact *Fact) { facts = append(facts, *fact) })
 	return facts, unreadable
 }

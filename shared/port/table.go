@@ -54,6 +54,9 @@ func Overwrite(key Key, value []byte) Write {
 	return Write{Item: Item{Key: key, Version: 1, Value: value}, Expect: AnyVersion}
 }
 
+// Erase is an unconditional delete.
+func Erase(key Key) Write { return Write{Item: Item{Key: key}, Expect: AnyVersion, Delete: true} }
+
 // Tx is a set of writes to distinct items that apply together or not at all.
 type Tx []Write
 

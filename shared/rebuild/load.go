@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,12 +19,15 @@ import (
 	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/store"
+	"sluice/shared/webhook"
 )
 
 const (
 	// A group of files is written in chunks of so many items, so many chunks at once.
 	chunkItems = 500
 	writers    = 4
+	// groupsPerSave bounds what a walk holds back in memory, and what it does again after an interruption.
+	groupsPerSave = 16
 )
 
 // archiveLog keeps the facts that a rebuild makes where no consumer hears of them.
@@ -45,36 +49,79 @@ func (r *run) archiveMissed(ctx context.Context) error {
 	})
 }
 
-// walk visits the archive from where the step left off, and notes how far it got.
-func (r *run) walk(ctx context.Context, visit func([]archive.File) error) error {
+// walk visits the archive from where the step left off. Now and then, and at the end, it has flush store
+// what visit has held back, and notes how far it got.
+func (r *run) walk(ctx context.Context, visit func([]archive.File) error, flush func() error) error {
 	total, err := archive.Count(ctx, r.Archive)
 	if err != nil {
 		return err
 	}
-	return archive.Walk(ctx, r.Archive, r.After, func(files []archive.File) error {
+	groups := 0
+	err = archive.Walk(ctx, r.Archive, r.After, func(files []archive.File) error {
 		if err := visit(files); err != nil {
 			return err
 		}
-		r.After, r.FilesDone = files[len(files)-1].Name, r.FilesDone+len(files)
-		r.progress(r.FilesDone, total)
+		r.After, r.FilesDone, groups = files[len(files)-1].Name, r.FilesDone+len(files), groups+1
+		if r.progress(r.FilesDone, total); groups%groupsPerSave > 0 {
+			return ctx.Err()
+		} else if err := flush(); err != nil {
+			return err
+		}
 		return r.save(ctx)
 	})
+	if err != nil {
+		return err
+	}
+	return flush()
 }
 
+// newest is the fact with the highest version for each key.
+type newest map[port.Key]archive.Fact
+
+func (n newest) add(fact *archive.Fact) {
+	if fact.Version > n[fact.Key()].Version {
+		n[fact.Key()] = *fact
+	}
+}
+
+// take removes and returns the facts that are wanted.
+func (n newest) take(wanted func(*archive.Fact) bool) (facts []archive.Fact) {
+	maps.DeleteFunc(n, func(_ port.Key, fact archive.Fact) bool {
+		if wanted(&fact) {
+			facts = append(facts, fact)
+			return true
+		}
+		return false
+	})
+	slices.SortFunc(facts, func(a, b archive.Fact) int { return byKey(a.Key(), b.Key()) })
+	return facts
+}
+
+func everyFact(*archive.Fact) bool { return true }
+
+// loadArchive holds back the transfers that are in flight, since the next files nearly always finish them.
 func (r *run) loadArchive(ctx context.Context) error {
+	held := newest{}
 	return r.walk(ctx, func(files []archive.File) error {
-		var records [][]byte
 		for _, file := range files {
-			if records = append(records, file.Records...); file.Err != nil && !r.SkipDamaged {
+			if file.Err != nil && !r.SkipDamaged {
 				return file.Err
 			} else if file.Err != nil {
 				r.Report.gap("%v", file.Err)
 			}
+			r.Report.Unreadable += archive.EachFact(file.Records, func(fact *archive.Fact) {
+				if held.add(fact); fact.Kind.Has(event.FlagAtRest) {
+					r.LastOutcome = saga.At(file.At)
+				}
+			})
 		}
-		facts, unreadable := archive.Facts(records...)
-		r.Report.Unreadable += unreadable
-		return r.load(ctx, facts, func(_ []archive.Fact, txs []port.Tx) error { return cmp.Or(r.Table.Commit(ctx, txs...)...) })
-	})
+		return r.keep(ctx, held.take(func(f *archive.Fact) bool { return !f.Kind.Is(event.KindTransfer) || f.Kind.Has(event.FlagAtRest) }))
+	}, func() error { return r.keep(ctx, held.take(everyFact)) })
+}
+
+// keep stores those of the facts that are news.
+func (r *run) keep(ctx context.Context, facts []archive.Fact) error {
+	return r.load(ctx, facts, func(_ []archive.Fact, txs []port.Tx) error { return cmp.Or(r.Table.Commit(ctx, txs...)...) })
 }
 
 // ErrTailLost from Options.Tail ends the tail where it is, and the rebuild goes on.
@@ -86,7 +133,9 @@ func (r *run) loadTail(ctx context.Context) error {
 	err := r.Tail(ctx, func(records [][]byte) error {
 		seen += len(records)
 		r.progress(seen, 0)
-		facts, _ := archive.Facts(records...)
+		page := newest{}
+		archive.EachFact(records, page.add)
+		facts := page.take(everyFact)
 		anyTransfer = anyTransfer || slices.ContainsFunc(facts, func(f archive.Fact) bool { return f.Kind.Is(event.KindTransfer) })
 		var mu sync.Mutex
 		var writes []port.Tx
@@ -123,20 +172,12 @@ func (r *run) loadTail(ctx context.Context) error {
 }
 
 // load gives write, a chunk at a time and side by side, the facts that beat what the table has and their writes.
+// No two facts may have one key.
 func (r *run) load(ctx context.Context, facts []archive.Fact, write func(winners []archive.Fact, txs []port.Tx) error) error {
-	var newest []archive.Fact
-	position := make(map[port.Key]int, len(facts)/2)
-	for _, fact := range facts {
-		if i, seen := position[fact.Key()]; !seen {
-			position[fact.Key()], newest = len(newest), append(newest, fact)
-		} else if fact.Version > newest[i].Version {
-			newest[i] = fact
-		}
-	}
 	var group errgroup.Group
 	var corrupt atomic.Pointer[error]
 	group.SetLimit(writers)
-	for chunk := range slices.Chunk(newest, chunkItems) {
+	for chunk := range slices.Chunk(facts, chunkItems) {
 		group.Go(func() error {
 			winners, txs, err := r.news(ctx, chunk, &corrupt)
 			if err != nil {
@@ -189,6 +230,8 @@ func (r *run) writesOf(item port.Item) ([]port.Write, error) {
 	case store.KindAccount:
 		_, err := store.Decode[ledger.Account](item)
 		return []port.Write{accounts.stage(item)}, err
+	case webhook.Kind:
+		return []port.Write{deliveries.stage(item)}, nil
 	case access.Kind:
 		return []port.Write{apiKeys.stage(item)}, nil
 	case store.KindTransfer:

@@ -6,11 +6,8 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"maps"
-	"slices"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"sluice/shared/archive"
 	"sluice/shared/codec"
@@ -43,31 +40,31 @@ func (r *run) buildReadModels(ctx context.Context) error {
 	then.Clock, then.Files, then.Logger, then.Metrics = clock, forgetful{r.Files}, slog.New(slog.DiscardHandler), port.NoMetrics{}
 	then.Traces = nil
 	handler := r.ReadModels(store.New(then))
+	payments := checkedPayments{}
 	return r.walk(ctx, func(files []archive.File) error {
-		var group errgroup.Group
-		group.Go(func() error { return r.countActivity(ctx, files) })
-		group.Go(func() error {
-			var records [][]byte
-			began := files[0].At
-			for i, file := range files {
-				if records = append(records, file.Records...); i+1 < len(files) && files[i+1].At.Sub(began) < feedSlack {
-					continue
-				}
-				clock.now = min(saga.At(file.At.Add(feedSlack)), r.Now()).UTC()
-				if _, err := handler(ctx, records); err != nil {
-					return err
-				}
-				records, began = nil, files[min(i+1, len(files)-1)].At
+		var beside sync.WaitGroup
+		beside.Go(func() { payments.add(files) })
+		defer beside.Wait()
+		var records [][]byte
+		began := files[0].At
+		for i, file := range files {
+			if records = append(records, file.Records...); i+1 < len(files) && files[i+1].At.Sub(began) < feedSlack {
+				continue
 			}
-			return nil
-		})
-		return group.Wait()
-	})
+			clock.now = min(saga.At(file.At.Add(feedSlack)), r.Now()).UTC()
+			if _, err := handler(ctx, records); err != nil {
+				return err
+			}
+			records, began = nil, files[min(i+1, len(files)-1)].At
+		}
+		return nil
+	}, func() error { return r.countActivity(ctx, payments) })
 }
 
-// countActivity tells each account's fraud activity of the transfers whose checks began, as the fraud step did.
-func (r *run) countActivity(ctx context.Context, files []archive.File) error {
-	payments := map[port.Key][]fraud.Payment{}
+// checkedPayments are the transfers whose checks began, by the key of their account's fraud activity.
+type checkedPayments map[port.Key][]fraud.Payment
+
+func (c checkedPayments) add(files []archive.File) {
 	for _, file := range files {
 		for _, record := range file.Records {
 			_, frames, _ := event.Decode(record) // what cannot be read was counted when it was loaded
@@ -78,13 +75,17 @@ func (r *run) countActivity(ctx context.Context, files []archive.File) error {
 				}
 				if t, err := store.Decode[saga.Transfer](fact.Item()); err == nil {
 					key := store.ActivityKey(t.Tenant, t.Account)
-					payments[key] = append(payments[key], store.FraudPayment(t, false))
+					c[key] = append(c[key], store.FraudPayment(t, false))
 				}
 			}
 		}
 	}
+}
+
+// countActivity tells each account's activity of its payments, as the fraud step did, and empties the map.
+func (r *run) countActivity(ctx context.Context, payments checkedPayments) error {
 	return r.Retry(ctx, func() error {
-		items, err := r.Table.Get(ctx, port.Consistent, slices.Collect(maps.Keys(payments))...)
+		items, err := r.Table.Get(ctx, port.Consistent, inOrder(payments)...)
 		if err != nil {
 			return err
 		}

@@ -1,8 +1,8 @@
 // Package rebuild fills the table from the log: the archive, the stream's tail and its failure destination.
 // It calls no outside system, and appends nothing to the log, so nobody is paid or notified by it.
 //
-// Whatever a running function could act on (unfinished transfers, accounts, API keys) is staged under other
-// keys until every fact has been seen, and API keys come back last. So a half-built table serves nobody.
+// Whatever a running function could act on (unfinished transfers, accounts, webhooks, API keys) is staged under
+// other keys until every fact has been seen, and API keys come back last. So a half-built table serves nobody.
 package rebuild
 
 import (
@@ -28,6 +28,8 @@ type Options struct {
 	TailKeepsArchived bool
 	// Gap says why some of the log is known to be lost, if any is.
 	Gap string
+	// ResendRecent says that first tries at webhooks may be lost, so that the log's last events are sent again.
+	ResendRecent bool
 	// ReadModels makes the handler that keeps the read models.
 	ReadModels func(*store.Store) port.StreamHandler
 	// Replace allows the table to hold transfers or accounts. Everything in it is deleted first.
@@ -49,6 +51,8 @@ type Report struct {
 	Accounts   int `json:"accounts" msgpack:"a"`
 	Transfers  int `json:"transfers" msgpack:"t"`
 	Unfinished int `json:"unfinished" msgpack:"u"`
+	// Undelivered counts the webhooks that will be sent once the functions run.
+	Undelivered int `json:"undelivered_webhooks" msgpack:"w"`
 	// Unreadable counts what the log holds that is no fact of this release, such as quarantined garbage.
 	Unreadable int `json:"unreadable" msgpack:"r"`
 	// Gaps are the signs that some of the log is lost. With any, every unfinished transfer is treated as
@@ -79,6 +83,8 @@ type marker struct {
 	After     string    `msgpack:"p"` // the last archive file that the current step has done
 	FilesDone int       `msgpack:"c"` // how many that makes
 	Report    Report    `msgpack:"r"`
+	// LastOutcome dates the last archive file in which a transfer came to rest.
+	LastOutcome saga.Time `msgpack:"o"`
 }
 
 type run struct {
@@ -108,8 +114,10 @@ func Run(ctx context.Context, platform port.Platform, options Options) (Report, 
 		{"finding unfinished transfers", r.sift},
 		{"restoring accounts", r.restoreAccounts},
 		{"restoring records", r.restoring(otherRecords)},
+		{"finding recent events", r.oweRecentEvents},
 		{"restoring unfinished transfers", r.restoreTransfers},
 		{"building lists and statistics", r.buildReadModels},
+		{"restoring undelivered webhooks", r.restoreDeliveries},
 		{"restoring API keys", r.restoring(apiKeys)},
 	}
 	for _, step := range steps {
@@ -194,7 +202,7 @@ func (r *run) clear(ctx context.Context) error {
 			var txs []port.Tx
 			for _, item := range items {
 				if doomed(item) {
-					txs = append(txs, port.Tx{remove(item.Key)})
+					txs = append(txs, port.Tx{port.Erase(item.Key)})
 				}
 			}
 			deleted += len(txs)
@@ -206,8 +214,4 @@ func (r *run) clear(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func remove(key port.Key) port.Write {
-	return port.Write{Item: port.Item{Key: key}, Expect: port.AnyVersion, Delete: true}
 }

@@ -26,22 +26,21 @@ func (r *run) restate(ctx context.Context, broken ledger.Books[port.Key]) error 
 		return nil
 	}
 	lines := map[port.Key][]line{}
-	var accounts []port.Key
 	err := r.Table.Scan(ctx, func(items []port.Item) error {
 		for _, item := range items {
 			account, entries, err := linesOf(item)
 			if err != nil {
 				return err
-			} else if broken[account] != nil && lines[account] == nil && len(entries) > 0 {
-				accounts = append(accounts, account)
+			} else if broken[account] == nil {
+				continue
 			}
-			for i := 0; broken[account] != nil && i < len(entries); i++ {
-				lines[account] = append(lines[account], line{entries[i], item.Key})
+			for _, entry := range entries {
+				lines[account] = append(lines[account], line{entry, item.Key})
 			}
 		}
 		return nil
 	})
-	for _, account := range accounts {
+	for _, account := range inOrder(lines) {
 		for _, l := range corrections(lines[account], broken[account].Position.Held) {
 			if err == nil {
 				err = r.correct(ctx, l)

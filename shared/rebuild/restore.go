@@ -24,6 +24,7 @@ const (
 	accounts     staging = "accounts"
 	otherRecords staging = "records"
 	unfinished   staging = "transfers"
+	deliveries   staging = "webhooks"
 	apiKeys      staging = "keys"
 
 	// stagingShards spreads a set over partitions, each of which takes about 1,000 writes a second.
@@ -51,9 +52,9 @@ type staged struct {
 // restore is the transaction that puts the item in its place, unless something newer is there.
 func (s staged) restore() port.Tx {
 	if s.current.Version >= s.Version {
-		return port.Tx{remove(s.at)}
+		return port.Tx{port.Erase(s.at)}
 	}
-	return port.Tx{remove(s.at), {Item: s.Item, Expect: s.current.Version}}
+	return port.Tx{port.Erase(s.at), {Item: s.Item, Expect: s.current.Version}}
 }
 
 // eachStaged commits what visit makes of each page of a set. After a conflict the page is read again.
@@ -109,7 +110,7 @@ func (r *run) sift(ctx context.Context) error {
 	return r.eachStaged(ctx, unfinished, func(page []staged) (txs []port.Tx, _ error) {
 		for _, s := range page {
 			if s.current.Version > s.Version {
-				txs = append(txs, port.Tx{remove(s.at)})
+				txs = append(txs, port.Tx{port.Erase(s.at)})
 			} else if s.current.Version > 0 { // an outside ledger is booking its return
 				txs = append(txs, port.Tx{s.current.Remove()})
 			}
@@ -129,13 +130,20 @@ func (r *run) restoring(set staging) func(context.Context) error {
 	}
 }
 
+func byKey(a, b port.Key) int {
+	return cmp.Or(cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Sort, b.Sort))
+}
+
+// inOrder keeps a rebuild repeatable.
+func inOrder[V any](m map[port.Key]V) []port.Key { return slices.SortedFunc(maps.Keys(m), byKey) }
+
 func (r *run) restoreAccounts(ctx context.Context) error {
 	books, err := r.addUp(ctx)
 	if err != nil {
 		return err
 	}
 	broken := ledger.Books[port.Key]{}
-	for _, key := range slices.SortedFunc(maps.Keys(books), func(a, b port.Key) int { return cmp.Compare(a.Partition, b.Partition) }) {
+	for _, key := range inOrder(books) {
 		if tally := books[key]; !tally.Chains(tally.Position.Balance()) || tally.Position.Available < 0 {
 			_, tenant, id := store.ParseKey(key)
 			r.Report.gap("the statement of account %s of %s has lines missing", id, tenant)

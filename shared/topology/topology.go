@@ -121,7 +121,7 @@ var Functions = []Function{
 	{Name: Auditor, Trigger: OnSchedule, Every: 15 * time.Minute, Timeout: 5 * time.Minute, MemoryMB: 256,
 		Uses: ReadTable | ReadKeys | WriteKeys | WriteArchive},
 	{Name: Notifier, Trigger: OnStream, Batch: 10_000, Window: 20 * time.Millisecond, Timeout: 60 * time.Second, MemoryMB: 256,
-		Uses: ReadTable | WriteTable | SendQueues | WriteFiles},
+		Uses: ReadTable | WriteTable | AppendLog | SendQueues | WriteFiles},
 	{Name: Webhooks, Trigger: OnQueue, Batch: queueBatch, Timeout: 60 * time.Second, MemoryMB: 256, Uses: check&^ReadCache | WriteTable},
 	{Name: Statistics, Trigger: OnStream, Batch: 10_000, Window: 2 * time.Second, Timeout: 60 * time.Second, MemoryMB: 512,
 		Uses: ReadTable | WriteTable | WriteFiles},

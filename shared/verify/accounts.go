@@ -20,7 +20,7 @@ type books struct {
 	summed ledger.Books[port.Key]
 }
 
-func accountOf(s *Scanned) (key port.Key, counts bool) {
+func accountOf(s *scanned) (key port.Key, counts bool) {
 	switch {
 	case s.Transfer != nil:
 		return store.KeyOf(store.KindAccount, s.Tenant, s.Transfer.Account), s.Transfer.Funds != saga.Untouched
@@ -30,7 +30,7 @@ func accountOf(s *Scanned) (key port.Key, counts bool) {
 	return key, false
 }
 
-func add(tally *ledger.Tally, s *Scanned) {
+func add(tally *ledger.Tally, s *scanned) {
 	if s.Transfer != nil {
 		tally.AddTransfer(s.Transfer)
 	} else {
@@ -38,10 +38,10 @@ func add(tally *ledger.Tally, s *Scanned) {
 	}
 }
 
-func checkAccounts(a *Audit) Check {
+func checkAccounts(a *Audit) check {
 	b := books{map[port.Key]*ledger.Position{}, ledger.Books[port.Key]{}}
-	return Check{
-		Item: func(s *Scanned) {
+	return check{
+		Item: func(s *scanned) {
 			if key, counts := accountOf(s); counts {
 				add(b.summed.Of(key), s)
 			} else if s.Account != nil {
@@ -75,7 +75,7 @@ func (a *Audit) recheck(ctx context.Context, suspects []port.Key) error {
 			b.stated[item.Key], tally.UpTo = &s.Account.Position, max(1, s.Account.Position.BookedAt)
 		}
 	}
-	err = a.scan(ctx, func(s *Scanned) {
+	err = a.scan(ctx, func(s *scanned) {
 		if key, counts := accountOf(s); counts && b.summed[key] != nil {
 			add(b.summed[key], s)
 		}
@@ -91,7 +91,7 @@ func (a *Audit) recheck(ctx context.Context, suspects []port.Key) error {
 		}
 		for _, d := range compare(b.stated[item.Key], b.summed[item.Key]) {
 			if !busy || d.Kind == Statement || d.Kind == Overdrawn {
-				a.Found(d.Kind, subject(item.Key), "%s", d.Detail)
+				a.found(d.Kind, subject(item.Key), "%s", d.Detail)
 			}
 		}
 	}

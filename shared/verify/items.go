@@ -10,8 +10,8 @@ import (
 	"sluice/shared/store"
 )
 
-// Scanned is an item, decoded if it is a transfer, a movement or an account.
-type Scanned struct {
+// scanned is an item, decoded if it is a transfer, a movement or an account.
+type scanned struct {
 	port.Item
 	Kind, Tenant, ID string
 
@@ -21,8 +21,8 @@ type Scanned struct {
 	Err      error
 }
 
-func decode(item port.Item) *Scanned {
-	s := &Scanned{Item: item}
+func decode(item port.Item) *scanned {
+	s := &scanned{Item: item}
 	switch s.Kind, s.Tenant, s.ID = store.ParseKey(item.Key); s.Kind {
 	case store.KindTransfer:
 		s.Transfer, s.Err = store.Decode[saga.Transfer](item)
@@ -34,7 +34,7 @@ func decode(item port.Item) *Scanned {
 	return s
 }
 
-func (a *Audit) scan(ctx context.Context, visit func(*Scanned)) error {
+func (a *Audit) scan(ctx context.Context, visit func(*scanned)) error {
 	done := 0
 	return a.Store.Table.Scan(ctx, func(items []port.Item) error {
 		for _, item := range items {
@@ -56,11 +56,11 @@ func subject(key port.Key) string {
 }
 
 // checkTransfers checks what one item shows by itself.
-func checkTransfers(a *Audit) Check {
-	return Check{Item: func(s *Scanned) {
+func checkTransfers(a *Audit) check {
+	return check{Item: func(s *scanned) {
 		t := s.Transfer
 		if s.Err != nil {
-			a.Found(Unreadable, subject(s.Key), "%v", s.Err)
+			a.found(Unreadable, subject(s.Key), "%v", s.Err)
 		}
 		if t == nil {
 			return
@@ -69,13 +69,13 @@ func checkTransfers(a *Audit) Check {
 		// One that owes the log a fact waits on the Active shelf, whatever its state.
 		place := store.PlaceOf(s.Key, t)
 		if owing := store.Active.On(s.Item) && s.Listing.Group == store.Active.Place(s.Key, 0, 0).Group; s.Listing != place && !owing {
-			a.Found(Shelf, subject(s.Key), "it is %s, but not on the shelf for that", t.Status())
+			a.found(Shelf, subject(s.Key), "it is %s, but not on the shelf for that", t.Status())
 		}
 		fresh := *t
 		fresh.Entries = nil
 		new(ledger.Position).Book(&fresh, saga.Untouched, 0)
 		if !slices.EqualFunc(t.Entries, fresh.Entries, func(x, y saga.Entry) bool { return x.Funds == y.Funds && x.Amount == y.Amount }) {
-			a.Found(Posting, subject(s.Key), "its statement lines do not balance its postings of %d", t.Amount)
+			a.found(Posting, subject(s.Key), "its statement lines do not balance its postings of %d", t.Amount)
 		}
 	}}
 }

@@ -15,6 +15,7 @@ import (
 	"sluice/shared/port"
 	"sluice/shared/saga"
 	"sluice/shared/store"
+	"sluice/shared/webhook"
 )
 
 // expectation is what the log must hold of a scanned item, in 32 bytes.
@@ -40,20 +41,21 @@ const (
 
 type logCheck struct {
 	*Audit
-	seed     maphash.Seed
-	expected []expectation
+	seed maphash.Seed
+	// expected is split by key, so that no slice is large when it grows, or when it is searched.
+	expected [4096][]expectation
 	kinds    []string
 	// loggedKinds leaves out the derived items, which the log knows nothing of.
 	loggedKinds map[uint16]bool
 	reported    map[uint64]bool
 }
 
-func checkLog(a *Audit) Check {
+func checkLog(a *Audit) check {
 	c := &logCheck{Audit: a, seed: maphash.MakeSeed(), loggedKinds: map[uint16]bool{}, reported: map[uint64]bool{}}
 	for _, kind := range []string{store.KindTransfer, store.KindAccount, store.KindMovement, access.Kind} {
 		c.loggedKinds[c.kindOf(kind)] = true
 	}
-	return Check{Item: c.expect, Finish: c.finish}
+	return check{Item: c.expect, Finish: c.finish}
 }
 
 // kindOf numbers the kinds of item as they are met.
@@ -65,7 +67,7 @@ func (c *logCheck) kindOf(kind string) uint16 {
 	return uint16(i)
 }
 
-func (c *logCheck) digest(s *Scanned, needs need) uint32 {
+func (c *logCheck) digest(s *scanned, needs need) uint32 {
 	value := s.Value
 	if t := s.Transfer; t != nil && needs&byMeaning != 0 {
 		value = codec.Encode([]any{t.Status(), t.Funds, t.Account, t.Amount, t.Sealed, t.Claims, t.Approvers})
@@ -77,7 +79,16 @@ func (c *logCheck) digest(s *Scanned, needs need) uint32 {
 	return uint32(maphash.Bytes(c.seed, value))
 }
 
-func (c *logCheck) expect(s *Scanned) {
+// unchecked are the kinds of item that come in great numbers and need no fact: payee markers and list pages,
+// which are derived, and webhook deliveries, whose facts say only whether they are owed.
+var unchecked = []string{store.KindPayee, "i", webhook.Kind}
+
+func (c *logCheck) part(key uint64) *[]expectation { return &c.expected[key%uint64(len(c.expected))] }
+
+func (c *logCheck) expect(s *scanned) {
+	if slices.Contains(unchecked, s.Kind) {
+		return
+	}
 	e := expectation{key: maphash.Comparable(c.seed, s.Key), version: s.Version, kind: c.kindOf(s.Kind), needs: anyFact | sameFact}
 	switch t := s.Transfer; {
 	case s.Err != nil:
@@ -99,22 +110,26 @@ func (c *logCheck) expect(s *Scanned) {
 		e.needs &^= opening
 	}
 	e.digest = c.digest(s, e.needs)
-	c.expected = append(c.expected, e)
+	*c.part(e.key) = append(*c.part(e.key), e)
 }
 
 func (c *logCheck) find(key port.Key) *expectation {
-	i, found := slices.BinarySearchFunc(c.expected, maphash.Comparable(c.seed, key), func(e expectation, key uint64) int { return cmp.Compare(e.key, key) })
+	hash := maphash.Comparable(c.seed, key)
+	part := *c.part(hash)
+	i, found := slices.BinarySearchFunc(part, hash, func(e expectation, key uint64) int { return cmp.Compare(e.key, key) })
 	if !found {
 		return nil
 	}
-	return &c.expected[i]
+	return &part[i]
 }
 
 func (c *logCheck) finish(ctx context.Context) error {
-	slices.SortFunc(c.expected, func(x, y expectation) int { return cmp.Compare(x.key, y.key) })
+	for _, part := range &c.expected {
+		slices.SortFunc(part, func(x, y expectation) int { return cmp.Compare(x.key, y.key) })
+	}
 	// In the order that records move, so that none slips between two reads.
 	err := archive.Missed(ctx, c.Store.Failures, func(name string, batch port.FailedBatch) error {
-		c.Found(NotArchived, "failed batch "+name, "the archive may lack its %d records until it is redriven", len(batch.Records))
+		c.found(NotArchived, "failed batch "+name, "the archive may lack its %d records until it is redriven", len(batch.Records))
 		return c.read(ctx, batch.Records)
 	})
 	if err != nil {
@@ -140,7 +155,7 @@ func (c *logCheck) readArchive(ctx context.Context) error {
 	return archive.Walk(ctx, c.Store.Archive, "", func(files []archive.File) error {
 		for _, file := range files {
 			if file.Err != nil {
-				c.Found(ArchiveFile, file.Name, "it is damaged")
+				c.found(ArchiveFile, file.Name, "it is damaged")
 			} else if err := c.read(ctx, file.Records); err != nil {
 				return err
 			}
@@ -152,19 +167,21 @@ func (c *logCheck) readArchive(ctx context.Context) error {
 }
 
 func (c *logCheck) read(ctx context.Context, records [][]byte) error {
-	facts, _ := archive.Facts(records...) // what cannot be read is in the quarantine
-	c.Facts += len(facts)
 	var ahead []archive.Fact
 	var keys []port.Key
-	for _, fact := range facts {
+	archive.EachFact(records, func(fact *archive.Fact) { // what cannot be read is in the quarantine
+		c.Facts++
+		if kind, _, _ := store.ParseKey(fact.Key()); kind == webhook.Kind {
+			return
+		}
 		e := c.find(fact.Key())
 		if e != nil && fact.Kind.Has(event.FlagOpened) {
 			e.has |= opening
 		}
 		if e == nil || fact.Version > e.version {
-			ahead, keys = append(ahead, fact), append(keys, fact.Key())
+			ahead, keys = append(ahead, *fact), append(keys, fact.Key())
 		} else if c.loggedKinds[e.kind] = true; fact.Version > e.logged {
-			s := &Scanned{Item: fact.Item()}
+			s := &scanned{Item: fact.Item()}
 			if e.needs&byMeaning != 0 {
 				s = decode(s.Item)
 			}
@@ -172,13 +189,13 @@ func (c *logCheck) read(ctx context.Context, records [][]byte) error {
 				e.has |= sameFact
 			}
 		}
-	}
+	})
 	// A fact is stored before it is logged, so one that came after the scan is in the table by now.
 	items, err := c.Store.Table.Get(ctx, port.Consistent, keys...)
 	for i, item := range items {
 		if key := maphash.Comparable(c.seed, item.Key); item.Version < ahead[i].Version && !c.reported[key] {
 			c.reported[key] = true
-			c.Found(NotInTable, subject(item.Key), "the log has version %d, but the table has %d", ahead[i].Version, item.Version)
+			c.found(NotInTable, subject(item.Key), "the log has version %d, but the table has %d", ahead[i].Version, item.Version)
 		}
 	}
 	return err
@@ -193,17 +210,19 @@ func (c *logCheck) lacks(e *expectation) need {
 
 // nameUnlogged scans again, since only the hashes of keys were kept.
 func (c *logCheck) nameUnlogged(ctx context.Context) error {
-	if !slices.ContainsFunc(c.expected, func(e expectation) bool { return c.lacks(&e) != 0 }) {
+	if !slices.ContainsFunc(c.expected[:], func(part []expectation) bool {
+		return slices.ContainsFunc(part, func(e expectation) bool { return c.lacks(&e) != 0 })
+	}) {
 		return nil
 	}
-	return c.scan(ctx, func(s *Scanned) {
+	return c.scan(ctx, func(s *scanned) {
 		switch lacks := c.lacks(c.find(s.Key)); {
 		case lacks&anyFact != 0:
-			c.Found(NotInLog, subject(s.Key), "the log has no fact of it: is an archive file missing?")
+			c.found(NotInLog, subject(s.Key), "the log has no fact of it: is an archive file missing?")
 		case lacks&sameFact != 0:
-			c.Found(DiffersInLog, subject(s.Key), "its newest fact says otherwise: it was changed in the table alone, or an archive file is missing")
+			c.found(DiffersInLog, subject(s.Key), "its newest fact says otherwise: it was changed in the table alone, or an archive file is missing")
 		case lacks&opening != 0:
-			c.Found(NotInLog, subject(s.Key), "the log lacks its acceptance: is an archive file missing?")
+			c.found(NotInLog, subject(s.Key), "the log lacks its acceptance: is an archive file missing?")
 		}
 	})
 }

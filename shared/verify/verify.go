@@ -68,8 +68,7 @@ type Audit struct {
 	Progress func(step string, done, total int)
 }
 
-// Found reports a discrepancy.
-func (a *Audit) Found(kind Kind, subject, format string, args ...any) {
+func (a *Audit) found(kind Kind, subject, format string, args ...any) {
 	if a.Total++; a.Total <= maxListed {
 		a.Discrepancies = append(a.Discrepancies, Discrepancy{kind, subject, fmt.Sprintf(format, args...)})
 	}
@@ -81,16 +80,13 @@ func (a *Audit) progress(step string, done, total int) {
 	}
 }
 
-// Check is a part of the audit. Either function may be nil.
-type Check struct {
+// check is a part of the audit. Either function may be nil.
+type check struct {
 	// Item sees every item of the one scan that all checks share.
-	Item func(*Scanned)
+	Item func(*scanned)
 	// Finish runs after the scan. Its error means that the check could not be made.
 	Finish func(context.Context) error
 }
-
-// checks makes each check of an audit.
-var checks = []func(*Audit) Check{checkTransfers, checkAccounts, checkLog, checkTrails}
 
 // Run makes every check. Its error means that it could not finish; what it found is in the report.
 func (a *Audit) Run(ctx context.Context) error {
@@ -100,11 +96,8 @@ func (a *Audit) Run(ctx context.Context) error {
 		return errors.New("a rebuild of this table is unfinished: run it again first")
 	}
 	a.Discrepancies = []Discrepancy{}
-	var all []Check
-	for _, check := range checks {
-		all = append(all, check(a))
-	}
-	err := a.scan(ctx, func(item *Scanned) {
+	all := []check{checkTransfers(a), checkAccounts(a), checkLog(a), checkTrails(a)}
+	err := a.scan(ctx, func(item *scanned) {
 		for _, check := range all {
 			if check.Item != nil {
 				check.Item(item)
@@ -119,11 +112,11 @@ func (a *Audit) Run(ctx context.Context) error {
 	return err
 }
 
-func checkTrails(a *Audit) Check {
-	return Check{Finish: func(ctx context.Context) error {
+func checkTrails(a *Audit) check {
+	return check{Finish: func(ctx context.Context) error {
 		report, err := audit.Verify(ctx, a.Store)
 		for _, problem := range report.Problems {
-			a.Found(AuditTrail, "audit trail", "%v", problem)
+			a.found(AuditTrail, "audit trail", "%v", problem)
 		}
 		return err
 	}}

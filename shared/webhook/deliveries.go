@@ -34,6 +34,8 @@ const (
 
 	// Undelivered holds the failed deliveries, by their next try.
 	Undelivered store.Shelf = 'w'
+	// Kind is the kind of a stored delivery's item.
+	Kind = "w"
 )
 
 // Delivery is one event for one endpoint: a queued command, and after a failure a stored item.
@@ -42,7 +44,7 @@ type Delivery struct {
 	Event    feed.Ref  `msgpack:"r"`
 	At       saga.Time `msgpack:"n"`           // of the event
 	Snapshot []byte    `msgpack:"v,omitempty"` // the stored transfer, which saves a first try its read
-	Stored   bool      `msgpack:"s,omitempty"`
+	Stored   bool      `msgpack:"s,omitempty"` // in the table, and known to the log
 	Tries    int       `msgpack:"a,omitempty"`
 	Problem  string    `msgpack:"p,omitempty"`
 	Next     saga.Time `msgpack:"d,omitempty"`
@@ -52,30 +54,58 @@ type Delivery struct {
 func (d *Delivery) GivenUp() bool { return d.Tries > len(Retries) }
 
 // DeliveryKey names a stored delivery by its ID.
-func DeliveryKey(tenant, id string) port.Key { return store.KeyOf("w", tenant, id) }
+func DeliveryKey(tenant, id string) port.Key { return store.KeyOf(Kind, tenant, id) }
 
 // ID is unique within a tenant.
 func (d *Delivery) ID() string { return d.Event.ID() + "." + d.Endpoint }
 
-// Keep is the write that stores a delivery for another try after a pause.
-func (d Delivery) Keep(tenant string, now saga.Time, pause time.Duration) port.Tx {
-	d.Snapshot, d.Stored, d.Next = nil, true, now.Add(pause)
+// Change is a write to a stored delivery, for Record. The zero value is none.
+type Change struct {
+	port.Write
+	logged bool
+}
+
+// Keep stores a delivery until its next try.
+func (d Delivery) Keep(tenant string, next saga.Time) Change {
+	first := !d.Stored
+	d.Snapshot, d.Stored, d.Next = nil, true, next
 	write := port.Overwrite(DeliveryKey(tenant, d.ID()), codec.EncodeItem(&d))
 	write.Listing = Undelivered.Place(write.Key, d.Next, d.At)
-	return port.Tx{write}
+	return Change{write, first}
 }
 
-// Fail is the write that records a failed try.
-func (d Delivery) Fail(tenant string, now saga.Time, problem string) port.Tx {
+// Fail records a failed try.
+func (d Delivery) Fail(tenant string, now saga.Time, problem string) Change {
 	if d.Tries, d.Problem = d.Tries+1, problem; d.GivenUp() {
-		return d.Keep(tenant, now, keepFailed)
+		return d.Keep(tenant, now.Add(keepFailed))
 	}
-	return d.Keep(tenant, now, Retries[d.Tries-1])
+	return d.Keep(tenant, now.Add(Retries[d.Tries-1]))
 }
 
-// Forget is the write that removes a stored delivery.
-func (d *Delivery) Forget(tenant string) port.Tx {
-	return port.Tx{{Item: port.Item{Key: DeliveryKey(tenant, d.ID())}, Expect: port.AnyVersion, Delete: true}}
+// Forget removes a stored delivery.
+func (d *Delivery) Forget(tenant string) Change {
+	return Change{port.Erase(DeliveryKey(tenant, d.ID())), true}
+}
+
+// Record commits changes. A delivery is logged when it is first stored and, with no value, when it is removed,
+// so a rebuild knows which are still owed. The time serves as the fact's version, since the item keeps none.
+func Record(ctx context.Context, s *store.Store, changes []Change) error {
+	var txs []port.Tx
+	out := s.Outbox()
+	for _, c := range changes {
+		if c.Key != (port.Key{}) {
+			txs = append(txs, port.Tx{c.Write})
+		}
+		if c.logged {
+			out.Record(ctx, port.Item{Key: c.Key, Version: int64(s.Now()), Value: c.Value})
+		}
+	}
+	if len(txs) == 0 {
+		return nil
+	} else if err := errors.Join(s.Table.Commit(ctx, txs...)...); err != nil {
+		return err
+	}
+	return out.Flush(ctx)
 }
 
 // route picks a delivery's FIFO group, and how many may share its message. With no group, each message gets its own.
@@ -106,19 +136,16 @@ func Enqueue(ctx context.Context, s *store.Store, settings *tenant.Settings, del
 			Group: cmp.Or(pack.To, id), DedupID: id, Body: body,
 		}
 	}
-	var unsent []port.Tx
+	var unsent []Change
 	for i, failure := range s.Queues.Send(ctx, messages...) {
 		for _, frame := range packer.Packs[i].Frames {
 			var d Delivery
 			if failure != nil && frame.Decode(&d) == nil {
-				unsent = append(unsent, d.Keep(settings.ID, s.Now(), Retries[0]))
+				unsent = append(unsent, d.Keep(settings.ID, s.Now().Add(Retries[0])))
 			}
 		}
 	}
-	if len(unsent) == 0 {
-		return nil
-	}
-	return errors.Join(s.Table.Commit(ctx, unsent...)...)
+	return Record(ctx, s, unsent)
 }
 
 // Stored reads deliveries, with nil for those that have since gone.
@@ -140,19 +167,32 @@ func Resend(ctx context.Context, s *store.Store, settings *tenant.Settings, keys
 		return err
 	}
 	var due []Delivery
-	var writes []port.Tx
-	now := s.Now()
+	var expired []Change
 	for _, d := range stored {
 		switch {
-		case d == nil || !asked && d.Next > now:
+		case d == nil || !asked && d.Next > s.Now():
 		case !asked && d.GivenUp():
-			writes = append(writes, d.Forget(settings.ID))
+			expired = append(expired, d.Forget(settings.ID))
+		case asked:
+			d.Tries = 0
+			fallthrough
 		default:
-			if d.Next = now; asked { // Next makes each round's message differ from the last
-				d.Tries = 0
-			}
-			due, writes = append(due, *d), append(writes, d.Keep(settings.ID, now, inQueueFor))
+			due = append(due, *d)
 		}
 	}
-	return cmp.Or(errors.Join(s.Table.Commit(ctx, writes...)...), Enqueue(ctx, s, settings, due))
+	return errors.Join(Record(ctx, s, expired), SendAgain(ctx, s, settings, due))
+}
+
+// SendAgain stores deliveries, in case their messages are lost, and then queues them.
+func SendAgain(ctx context.Context, s *store.Store, settings *tenant.Settings, deliveries []Delivery) error {
+	changes, now := make([]Change, len(deliveries)), s.Now()
+	for i := range deliveries {
+		d := &deliveries[i]
+		changes[i] = d.Keep(settings.ID, now.Add(inQueueFor))
+		d.Stored, d.Next = true, now // Next makes each round's message differ from the last
+	}
+	if err := Record(ctx, s, changes); err != nil {
+		return err
+	}
+	return Enqueue(ctx, s, settings, deliveries)
 }

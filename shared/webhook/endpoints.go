@@ -1,11 +1,14 @@
 // Package webhook delivers events to tenants' endpoints, to the Standard Webhooks specification.
 //
-// A first try costs no write. A delivery that fails becomes an item with a deadline, which the sweeper sends again.
+// A first try costs no write. A delivery that fails becomes an item with a deadline, which the sweeper sends again,
+// and a fact, from which a rebuild restores it.
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -57,6 +60,18 @@ func (es Endpoints) Find(id string) *Endpoint {
 	return nil
 }
 
+// Deliveries are those that the endpoints want of a transfer that has come to rest. The snapshot may be nil.
+func (es Endpoints) Deliveries(t *saga.Transfer, snapshot []byte) (deliveries []Delivery) {
+	for _, happened := range feed.Latest(t) {
+		for _, e := range es {
+			if e.Wants(happened) {
+				deliveries = append(deliveries, Delivery{Endpoint: e.ID, Event: happened.Ref, At: happened.At, Snapshot: snapshot})
+			}
+		}
+	}
+	return deliveries
+}
+
 // Address unseals the endpoint's URL.
 func (e *Endpoint) Address(ctx context.Context, s *store.Store, tenant string) (address string, err error) {
 	err = s.Vault.Open(ctx, vault.Owner{Tenant: tenant}, e.ID, e.URL, &address)
@@ -89,6 +104,9 @@ func Add(ctx context.Context, s *store.Store, settings *tenant.Settings, address
 			return nil
 		})
 	}
+	if _, refused := errors.AsType[*saga.Refusal](err); refused {
+		return e, "", cmp.Or(removeSecret(ctx, s, settings.ID, e.ID), err)
+	}
 	return e, secret, err
 }
 
@@ -119,6 +137,9 @@ func Remove(ctx context.Context, s *store.Store, tenant, id string) error {
 	if err != nil {
 		return err
 	}
-	secret := port.Write{Item: port.Item{Key: store.SecretKey(tenant, secretName(id))}, Expect: port.AnyVersion, Delete: true}
-	return s.Keys.Commit(ctx, port.Tx{secret})[0]
+	return removeSecret(ctx, s, tenant, id)
+}
+
+func removeSecret(ctx context.Context, s *store.Store, tenant, id string) error {
+	return s.Keys.Commit(ctx, port.Tx{port.Erase(store.SecretKey(tenant, secretName(id)))})[0]
 }

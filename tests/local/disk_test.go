@@ -41,35 +41,20 @@ func paying(t *testing.T) (server.Options, *harness.Gateway) {
 	return harness.Options(t, fmt.Sprintf("{id: acme, mode: sandbox, fraud: {rules: []}, gateway: {url: %q, timeout: 1s}}", gateway.URL)), gateway
 }
 
-// settleAll repeats the requests that got no answer, and checks that each was paid once.
-func settleAll(s *e2e.Session, gateway *harness.Gateway, account string, attempts []attempt) {
-	for _, a := range attempts {
-		if a.accepted == "" {
-			var reply struct{ ID string }
-			s.Must(s.Post(s.Context(), "/v1/transfers", a.key, e2e.Request(account, 100), &reply))
-			a.accepted = reply.ID
-		}
-		s.Rests(a.accepted, saga.Settled, "")
-	}
-	if s.Balance(account, 1_000_000-100*int64(len(attempts)), 0); len(gateway.Paid(s.T)) != len(attempts) {
-		s.Errorf("the gateway paid %d of %d", len(gateway.Paid(s.T)), len(attempts))
-	}
-}
-
 func TestAFullDiskGives503sAndServiceResumes(t *testing.T) {
 	t.Parallel()
 	options, gateway := paying(t)
 	full := fillable(&options, "")
 	running := harness.Start(t, options)
 	s := running.Session(t, "acme")
-	account := s.Account(1_000_000)
+	account := s.Account(loadFunds)
 	attempts := load(s, []string{account}, 200, func() { full.Store(true) })
 	s.Refused(s.Post(t.Context(), "/v1/transfers", attempts[len(attempts)-1].key, e2e.Request(account, 100), nil), http.StatusServiceUnavailable)
 	s.Refused(s.Get(t.Context(), "/healthz", nil), http.StatusServiceUnavailable, "full")
 
 	full.Store(false)
 	s.Eventually("the service is back", func() bool { return s.Get(t.Context(), "/healthz", nil) == nil })
-	settleAll(s, gateway, account, attempts)
+	settleAll(s, gateway, attempts)
 	harness.Sound(t, running.Store)
 }
 
@@ -82,7 +67,7 @@ func TestStoppingOnAFullDiskLosesNothingAcknowledged(t *testing.T) {
 	running, err := server.Start(t.Context(), options)
 	harness.Must(t, err)
 	s := e2e.Target{URL: running.URL, Credentials: running.Credentials}.Session(t, "acme")
-	account := s.Account(1_000_000)
+	account := s.Account(loadFunds)
 	stopped := make(chan error)
 	attempts := load(s, []string{account}, 200, func() {
 		full.Store(true)
@@ -101,7 +86,7 @@ func TestStoppingOnAFullDiskLosesNothingAcknowledged(t *testing.T) {
 			s.Must(err)
 		}
 	}
-	settleAll(restarted.Session(t, "acme"), gateway, account, attempts)
+	settleAll(restarted.Session(t, "acme"), gateway, attempts)
 	harness.Sound(t, restarted.Store)
 }
 

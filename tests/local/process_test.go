@@ -29,6 +29,9 @@ func TestProcess(t *testing.T) {
 	t.Run("a second process is refused, and SIGTERM drains", func(t *testing.T) { drainOnTerm(t, binary) })
 }
 
+// loadFunds is what an account that load draws on starts with.
+const loadFunds = 10_000_000
+
 type attempt struct {
 	key, account string
 	accepted     string // the id, if the answer was 202
@@ -60,14 +63,33 @@ func load(s *e2e.Session, accounts []string, enough int64, stop func()) (attempt
 	return attempts
 }
 
+// settleAll repeats the requests that got no answer, as a client would, and checks that each was paid once.
+func settleAll(s *e2e.Session, gateway *harness.Gateway, attempts []attempt) {
+	spent := map[string]int64{}
+	for _, a := range attempts {
+		if a.accepted == "" {
+			var reply struct{ ID string }
+			s.Must(s.Post(s.Context(), "/v1/transfers", a.key, e2e.Request(a.account, 100), &reply))
+			a.accepted = reply.ID
+		}
+		s.Rests(a.accepted, saga.Settled, "")
+		spent[a.account] += 100
+	}
+	for account, amount := range spent {
+		s.Balance(account, loadFunds-amount, 0)
+	}
+	if paid := gateway.Paid(s.T); len(paid) != len(attempts) {
+		s.Errorf("the gateway paid %d of %d transfers", len(paid), len(attempts))
+	}
+}
+
 func killUnderLoad(t *testing.T, binary string) {
-	const deposit = 10_000_000
 	gateway := harness.NewGateway(t, nil)
 	data := t.TempDir()
 	tenants := harness.TenantsDir(t, fmt.Sprintf("{id: acme, mode: sandbox, gateway: {url: %q, timeout: 2s}}", gateway.URL))
 	process := harness.Up(t, binary, data, tenants)
 	s := process.Session(t, "acme")
-	accounts := []string{s.Account(deposit), s.Account(deposit), s.Account(deposit)}
+	accounts := []string{s.Account(loadFunds), s.Account(loadFunds), s.Account(loadFunds)}
 	var attempts []attempt
 	for range 3 {
 		attempts = append(attempts, load(s, accounts, 500, func() { _ = process.Process.Kill() })...)
@@ -75,22 +97,8 @@ func killUnderLoad(t *testing.T, binary string) {
 		process = harness.Up(t, binary, data, tenants)
 		s = process.Session(t, "acme")
 	}
-
-	spent := map[string]int64{}
-	for _, a := range attempts {
-		if a.accepted == "" { // a client that heard nothing sends the same request again
-			var reply struct{ ID string }
-			s.Must(s.Post(t.Context(), "/v1/transfers", a.key, e2e.Request(a.account, 100), &reply))
-			a.accepted = reply.ID
-		}
-		s.Rests(a.accepted, saga.Settled, "")
-		spent[a.account] += 100
-	}
-	for _, account := range accounts {
-		s.Balance(account, deposit-spent[account], 0)
-	}
-	if paid := gateway.Paid(t); len(paid) != len(attempts) || len(attempts) < 1500 {
-		t.Errorf("the gateway paid %d of %d transfers", len(paid), len(attempts))
+	if settleAll(s, gateway, attempts); len(attempts) < 1500 {
+		t.Errorf("the server stopped answering after %d transfers", len(attempts))
 	}
 }
 

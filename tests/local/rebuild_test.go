@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,25 +17,26 @@ import (
 	"sluice/functions/api"
 	"sluice/shared/apiclient"
 	"sluice/shared/archive"
+	"sluice/shared/event"
 	"sluice/shared/payment"
 	"sluice/shared/platform/embedded"
 	"sluice/shared/port"
 	"sluice/shared/rebuild"
 	"sluice/shared/saga"
 	"sluice/shared/store"
+	"sluice/shared/topology"
 	"sluice/tests/e2e"
 	"sluice/tests/harness"
 )
 
 // rebuildUnderLoad kills the server in mid-traffic, and destroys its table.
 func rebuildUnderLoad(t *testing.T, binary string) {
-	const deposit = 10_000_000
 	gateway := harness.NewGateway(t, nil)
 	data, rebuilt := t.TempDir(), filepath.Join(t.TempDir(), "new")
 	tenants := harness.TenantsDir(t, fmt.Sprintf("{id: acme, mode: sandbox, fraud: {rules: []}, gateway: {url: %q, timeout: 2s}}", gateway.URL))
 	process := harness.Up(t, binary, data, tenants)
 	s := process.Session(t, "acme")
-	accounts := []string{s.Account(deposit), s.Account(deposit)}
+	accounts := []string{s.Account(loadFunds), s.Account(loadFunds)}
 	attempts := load(s, accounts, 600, func() { _ = process.Process.Kill() })
 	_ = process.Wait() // it was killed
 
@@ -57,32 +55,24 @@ func rebuildUnderLoad(t *testing.T, binary string) {
 	}
 
 	s = harness.Up(t, binary, rebuilt, tenants).Session(t, "acme")
-	spent := map[string]int64{}
 	for _, a := range attempts {
-		var sent payment.Transfer
-		reply, err := s.Do(t.Context(), apiclient.Request{Method: http.MethodPost, Path: "/v1/transfers", IdempotencyKey: a.key, Body: e2e.Request(a.account, 100)}, &sent)
+		reply, err := s.Do(t.Context(), apiclient.Request{Method: http.MethodPost, Path: "/v1/transfers", IdempotencyKey: a.key, Body: e2e.Request(a.account, 100)}, nil)
 		if s.Must(err); a.accepted != "" && reply.Header.Get("Idempotent-Replayed") != "true" {
 			t.Fatalf("%s was accepted and then lost", a.accepted)
 		}
-		s.Rests(sent.ID, saga.Settled, "")
-		spent[a.account] += 100
 	}
-	for _, account := range accounts {
-		s.Balance(account, deposit-spent[account], 0)
-	}
-	if paid := gateway.Paid(t); len(paid) != len(attempts) {
-		t.Errorf("the gateway paid %d of %d transfers", len(paid), len(attempts))
-	}
+	settleAll(s, gateway, attempts)
 }
 
 const watchful = `{id: acme, mode: sandbox, limits: [{currency: EUR, daily: 90000, monthly: 95000}], fraud: {rules: [
   {name: doubt, when: "amount == 77", action: review},
   {name: knows-the-past, when: "amount == 11 && !new_payee && count_24h == 8", action: reject}]}}`
 
+func nextWeek(r *payment.Request) { r.ExecuteOn = time.Now().AddDate(0, 0, 7).Format(time.DateOnly) }
+
 // history leaves a transfer in each resting state, and returns the paths that show it all.
 func history(s *e2e.Session) (account, inReview string, paths []string) {
 	account = s.Account(100_000)
-	later := func(r *payment.Request) { r.ExecuteOn = time.Now().AddDate(0, 0, 7).Format(time.DateOnly) }
 	transfers := []payment.Transfer{
 		s.Ends(e2e.Request(account, 77), saga.InReview, saga.CodeFraud),
 		s.Ends(e2e.Request(account, 77), saga.InReview, saga.CodeFraud),
@@ -91,7 +81,7 @@ func history(s *e2e.Session) (account, inReview string, paths []string) {
 		s.Ends(e2e.Request(account, 300, e2e.Reference("simulate:return")), saga.Returned, "AC04"),
 		s.Ends(e2e.Request(account, 400, e2e.Reference("simulate:reject")), saga.Rejected, "AC04"),
 		s.Ends(e2e.Request(account, 91_000), saga.Rejected, saga.CodeOverAllowance),
-		s.Ends(e2e.Request(account, 500, later), saga.Scheduled, ""),
+		s.Ends(e2e.Request(account, 500, nextWeek), saga.Scheduled, ""),
 	}
 	s.Must(errors.Join(s.Person(1).Decide(transfers[0].ID, "approve"), s.Decide(transfers[1].ID, "block")))
 	s.Must(s.Patch(account, api.AccountRules{Limits: []api.Limit{{PerTransfer: new(int64(5000))}}}))
@@ -120,7 +110,7 @@ func look(s *e2e.Session, paths []string) map[string]string {
 func sameAs(s *e2e.Session, want map[string]string, paths []string) {
 	s.Helper()
 	for path, got := range look(s, paths) {
-		if !reflect.DeepEqual(got, want[path]) {
+		if got != want[path] {
 			s.Errorf("%s shows\n%s\nand showed\n%s", path, got, want[path])
 		}
 	}
@@ -128,17 +118,12 @@ func sameAs(s *e2e.Session, want map[string]string, paths []string) {
 
 func TestARebuiltFolderShowsWhatTheOldOneDid(t *testing.T) {
 	t.Parallel()
-	var notified atomic.Int64
-	endpoint := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { notified.Add(1) }))
-	defer endpoint.Close()
 	options := harness.Options(t, watchful)
 	running := harness.Start(t, options)
 	s := running.Session(t, "acme")
-	s.Must(s.Post(t.Context(), "/v1/webhook_endpoints", "", map[string]string{"url": endpoint.URL}, nil))
 	account, inReview, paths := history(s)
 	before := look(s, paths)
 	running.Stop(t)
-	heard := notified.Load()
 
 	for range 2 {
 		s.Must(os.RemoveAll(filepath.Join(options.Dir, embedded.StateDir)))
@@ -153,9 +138,6 @@ func TestARebuiltFolderShowsWhatTheOldOneDid(t *testing.T) {
 		sameAs(running.Session(t, "acme"), before, paths)
 		harness.Sound(t, running.Store)
 		running.Stop(t)
-	}
-	if heard == 0 || notified.Load() != heard {
-		t.Errorf("the endpoint heard %d events, and %d after the rebuilds", heard, notified.Load())
 	}
 
 	running = harness.Start(t, options)
@@ -273,6 +255,54 @@ func TestLosingTheEndOfTheLogPaysNobodyTwice(t *testing.T) {
 				t.Errorf("the gateway paid %v", gateway.Paid(t))
 			}
 		})
+	}
+}
+
+// whileStopped works on a folder with no function running, so all that use logs stays unread.
+func whileStopped(t *testing.T, options server.Options, use func(*store.Store)) {
+	engine, err := embedded.Open(options.Options)
+	harness.Must(t, err)
+	use(store.New(engine.Platform))
+	harness.Must(t, engine.Close())
+}
+
+func TestDeadLettersOutliveARebuildAndTheirTransferNeedsNone(t *testing.T) {
+	t.Parallel()
+	options := harness.Options(t)
+	running := harness.Start(t, options)
+	account := running.Session(t, "acme").Account(100)
+	running.Stop(t)
+	queue, id := port.Queue{Owner: "acme", Function: topology.Fraud}, ""
+	whileStopped(t, options, func(s *store.Store) {
+		accepted := s.Accept(t.Context(), options.Tenants[0], store.Submission{Request: e2e.Request(account, 100), Key: "key"})[0]
+		harness.Must(t, accepted.Err)
+		id = accepted.Transfer.ID
+		command := event.Encode("acme", event.NewFrame(event.KindCommand, &event.Command{Transfer: id, Round: accepted.Transfer.Round}))
+		harness.Must(t, s.Queues.SendDead(t.Context(), port.Message{Queue: queue, Group: "g", DedupID: "d", Body: command}))
+	})
+	for _, want := range []port.Depth{{Dead: 1}, {}} {
+		if want.Dead == 0 {
+			harness.Must(t, os.RemoveAll(filepath.Join(options.Dir, embedded.StateDir)))
+		}
+		options, _ = harness.Rebuilt(t, options)
+		whileStopped(t, options, func(s *store.Store) {
+			if depth, err := s.Queues.Depth(t.Context(), queue); depth != want || err != nil {
+				t.Errorf("the queue holds %+v, want %+v: %v", depth, want, err)
+			}
+		})
+	}
+	// No message and no record of the log is left to move it, so the sweeper must.
+	harness.Start(t, options).Session(t, "acme").Rests(id, saga.Settled, "")
+}
+
+func TestARebuiltFolderNoticesTheLossOfItsTable(t *testing.T) {
+	t.Parallel()
+	options := harness.Options(t)
+	harness.Start(t, options).Stop(t)
+	options, _ = harness.Rebuilt(t, options)
+	harness.Must(t, os.RemoveAll(filepath.Join(options.Dir, embedded.TableDir)))
+	if _, err := server.Start(t.Context(), options); err == nil || !strings.Contains(err.Error(), "sluice rebuild") {
+		t.Fatalf("a folder without its table started with %v", err)
 	}
 }
 

@@ -27,7 +27,7 @@ func Rebuild(ctx context.Context, from string, into embedded.Options, options re
 	} else if missing > 0 {
 		options.Gap = fmt.Sprint(missing, " of the archive's files are missing")
 	}
-	options.ReadModels, options.Replace = statistics.Rebuilding, true
+	options.ReadModels, options.Replace, options.ResendRecent = statistics.Rebuilding, true, salvage.QueuesLost()
 	options.Tail = func(ctx context.Context, visit func([][]byte) error) error {
 		err := salvage.Tail(ctx, visit)
 		if errors.Is(err, embedded.ErrStateUnreadable) {

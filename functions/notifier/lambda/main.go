@@ -8,11 +8,12 @@ import (
 	"sluice/shared/platform/aws/invoke"
 	"sluice/shared/platform/aws/queue"
 	"sluice/shared/platform/aws/settings"
+	"sluice/shared/platform/aws/stream"
 	"sluice/shared/store"
 	"sluice/shared/topology"
 )
 
 func main() {
-	f := invoke.New(topology.Notifier, settings.Attach, dynamo.Attach, queue.Attach, bucket.Attach)
+	f := invoke.New(topology.Notifier, settings.Attach, dynamo.Attach, stream.Attach, queue.Attach, bucket.Attach)
 	f.ServeStream(notifier.New(store.New(f.Platform)))
 }

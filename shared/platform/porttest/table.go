@@ -140,7 +140,7 @@ func (c tableCase) conditions() {
 	first := c.create("item", "first")
 	second := first.Next([]byte("second"), port.Listing{})
 	forced := port.Overwrite(absent.Key, []byte("forced"))
-	purge := port.Write{Item: absent, Expect: port.AnyVersion, Delete: true}
+	purge := port.Erase(absent.Key)
 
 	for _, step := range []struct {
 		what  string
