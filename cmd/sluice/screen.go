@@ -59,12 +59,14 @@ func screenCSV(ix *screening.Index, in io.Reader, out io.Writer) error {
 }
 
 func screenRow(ix *screening.Index, row sheet.Row, writer *sheet.Writer) error {
-	party := screening.Party{Name: row.Cells[0], BirthDate: row.Cells[1]}
 	if row.Fault != "" {
 		return &sheet.Error{Line: row.Line, Detail: row.Fault}
-	} else if !isBirthDate(party.BirthDate) {
-		return &sheet.Error{Line: row.Line, Detail: fmt.Sprintf("write the birth date %q as YYYY-MM-DD or YYYY", party.BirthDate)}
 	}
+	born, err := birthDate(row.Cells[1])
+	if err != nil {
+		return &sheet.Error{Line: row.Line, Detail: fmt.Sprintf("the birth date %q: %v", row.Cells[1], err)}
+	}
+	party := screening.Party{Name: row.Cells[0], BirthDate: born}
 	if codes := lists.CountryCodes(row.Cells[2]); len(codes) > 0 {
 		party.Country = codes[0]
 	}
@@ -76,11 +78,14 @@ func screenRow(ix *screening.Index, row sheet.Row, writer *sheet.Writer) error {
 	return writer.Write(party.Name, result, best.List, best.UID, strconv.FormatFloat(best.Score, 'f', 3, 64))
 }
 
-func isBirthDate(text string) bool {
-	layout := "2006"
-	if strings.Contains(text, "-") {
-		layout = time.DateOnly
+// birthDate reads a year or a date.
+func birthDate(typed string) (string, error) {
+	if _, err := time.Parse("2006", typed); err == nil {
+		return typed, nil
 	}
-	_, err := time.Parse(layout, text)
-	return err == nil || text == ""
+	date, err := sheet.ParseDate(typed)
+	if year, _, _ := strings.Cut(date, "-"); !strings.Contains(typed, year) {
+		return "", errors.New("write the year with four digits")
+	}
+	return date, err
 }

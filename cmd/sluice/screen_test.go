@@ -24,7 +24,8 @@ func TestScreenReadsFilesAsPeopleSaveThem(t *testing.T) {
 		"\ufeffPayees\r\n\r\nid;QUERY\r\n1;BLOKHADIN, Viktor\r\n2;Ørjan O'Neil\r\n3;=1+1": three,
 		"query,Date of birth\nThe Locksmith,\nThe Locksmith,1961\n":                       "The Locksmith,clear,SANDBOX,1,0.840\nThe Locksmith,hit,SANDBOX,1,1.000\n",
 		"query,country\nViktor Blokadin,Antarctica\nViktor Blokadin,ata\n":                inCountry + inCountry,
-		"query\n": "",
+		"query;dob\nThe Locksmith;21.04.1961\n":                                           "The Locksmith,hit,SANDBOX,1,1.000\n",
+		"query\n":                                                                         "",
 	} {
 		if got, err := screened(file); err != nil || got != want {
 			t.Errorf("%q gave %q, %v; want %q", file, got, err, want)
@@ -33,7 +34,8 @@ func TestScreenReadsFilesAsPeopleSaveThem(t *testing.T) {
 	for file, want := range map[string]string{
 		"payee\nAnna\n":                       "query",
 		"query,id\nBLOKHADIN, Viktor,1\n":     "line 2",
-		"query,birth_date\nAnna,01/02/1990\n": "YYYY-MM-DD",
+		"query,birth_date\nAnna,01/02/1990\n": "either number could be the month",
+		"query,birth_date\nAnna,21-Apr-61\n":  "four digits",
 	} {
 		if _, err := screened(file); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error = %v, want %q", file, err, want)

@@ -111,7 +111,7 @@ func csvPayment(row sheet.Row) Payment {
 	p.setDebtor("", cell[colDebtor])
 	p.EndToEndID = p.text("end_to_end_id", cell[colEndToEndID], maxID)
 	var err error
-	if p.ExecuteOn, err = parseTypedDate(cell[colExecuteOn]); err != nil {
+	if p.ExecuteOn, err = sheet.ParseDate(cell[colExecuteOn]); err != nil {
 		p.Faultf(CodeDate, "execute_on %s: %v", quoted(cell[colExecuteOn]), err)
 	}
 	switch rail := strings.ToLower(cell[colRail]); rail {

@@ -1,4 +1,4 @@
-package payfile
+package sheet
 
 import (
 	"errors"
@@ -19,8 +19,8 @@ var (
 	errAmbiguousDate = errors.New("either number could be the month; write it like 2030-01-31")
 )
 
-// parseTypedDate returns YYYY-MM-DD, or "" for an empty cell.
-func parseTypedDate(typed string) (string, error) {
+// ParseDate reads a date as people and spreadsheets write it. It returns YYYY-MM-DD, or "" for an empty cell.
+func ParseDate(typed string) (string, error) {
 	if typed == "" {
 		return "", nil
 	}
