@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	cryptorand "crypto/rand"
 	"fmt"
@@ -106,7 +107,7 @@ func (f *traffic) round(ctx context.Context) error {
 	if err := f.client.Get(ctx, "/v1/status", &status); err != nil || status.Backlog > demoMaxBacklog {
 		return err
 	}
-	err := payment.FirstError(f.topUp(ctx), f.addOpenItems(ctx, &status))
+	err := cmp.Or(f.topUp(ctx), f.addOpenItems(ctx, &status))
 	for err == nil {
 		wave := 1 + math.Sin(2*math.Pi*float64(time.Now().UnixMilli())/float64(demoWave.Milliseconds()))/3
 		select {

@@ -52,7 +52,7 @@ func (c *tenantCheckCommand) check(t *terminal, settings *tenant.Settings, store
 		}
 		return stored(ctx, name)
 	}
-	if err := payment.FirstError(payment.NormalizeCurrency("--currency", &c.Currency), payment.NormalizeIBAN("--iban", &c.IBAN)); err != nil {
+	if err := cmp.Or(payment.NormalizeCurrency("--currency", &c.Currency), payment.NormalizeIBAN("--iban", &c.IBAN)); err != nil {
 		return err
 	}
 	sample := conformance.Sample(c.Account, c.Currency)

@@ -126,16 +126,6 @@ func (r *Request) Normalize() error {
 		r.Payee.normalize(), checkMetadata(r.Metadata))
 }
 
-// FirstError returns the first error that is not nil.
-func FirstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (p *Payee) normalize() error {
 	p.BankCode, p.AccountNumber = strings.TrimSpace(p.BankCode), strings.TrimSpace(p.AccountNumber)
 	switch {

@@ -176,7 +176,7 @@ func (c *checker) vet(p *payfile.Payment, line *batch.Line, account *ledger.Acco
 	}
 	request := line.Request(c.today)
 	_, err := request.ExecuteAt(c.Settings, c.now)
-	if field, ok := errors.AsType[*payment.FieldError](payment.FirstError(err, request.Normalize())); ok {
+	if field, ok := errors.AsType[*payment.FieldError](cmp.Or(err, request.Normalize())); ok {
 		p.Faultf(cmp.Or(fieldCodes[field.Field], payfile.CodeContent), "%v", field)
 	}
 	line.Details = request.Details
