@@ -32,7 +32,7 @@ func TestOrdinaryMistakesAreToldTheFix(t *testing.T) {
 
 	says(t, words("list --tenant acme"), "None.")
 	for _, command := range []string{"list --tenant globex", "pause --tenant globex", "keys --tenant globex", "tenant status globex"} {
-		fails(t, words(command), "cannot act on globex")
+		fails(t, words(command), "cannot act on another")
 	}
 	server.Stop(t)
 	says(t, []string{"audit", "export", "--tenant", "globex", "--data", options.Dir})

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -33,15 +32,6 @@ func (r *remote) Validate(parsed *kong.Context) error {
 	}
 	if address, err := url.Parse(r.URL); err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
 		return errors.New("--url or SLUICE_URL must be a whole address, such as http://127.0.0.1:8080")
-	}
-	return r.actOn(r.Tenant)
-}
-
-// actOn chooses the tenant. The API lets a tenant's key act on its own tenant, whichever is named, so another's is refused here.
-func (r *remote) actOn(tenantID string) error {
-	r.Tenant = tenantID
-	if parts := strings.Split(r.Key, "_"); len(parts) == 4 && tenantID != "" && parts[2] != tenantID { // sk_MODE_TENANT_SECRET
-		return fmt.Errorf("the key is tenant %s's, and cannot act on %s: use that tenant's key or the operator's", parts[2], tenantID)
 	}
 	return nil
 }

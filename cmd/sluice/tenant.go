@@ -56,9 +56,8 @@ type tenantStatusCommand struct {
 
 func (c *tenantStatusCommand) Run(t *terminal) error {
 	var status api.TenantStatus
-	if err := c.actOn(cmp.Or(c.ID, c.Tenant)); err != nil {
-		return err
-	} else if err := c.client().Get(t, "/v1/status", &status); err != nil {
+	c.Tenant = cmp.Or(c.ID, c.Tenant)
+	if err := c.client().Get(t, "/v1/status", &status); err != nil {
 		return err
 	}
 	return t.show(status, strings.Fields(tenantHeading), tenantRow(status))

@@ -121,23 +121,27 @@ func (s *server) admit(ctx huma.Context, r *spec, c *caller) (err error) {
 	if err == nil && c.settings != nil {
 		err = s.throttle(c.settings)
 	}
-	switch c.path = ctx.URL().Path; {
+	c.path = ctx.URL().Path
+	named := ctx.Header(TenantHeader)
+	switch {
 	case err != nil:
 		return err
 	case !c.key.Has(r.roles...):
 		forbidden := huma.Error403Forbidden(fmt.Sprint("this needs a key with one of the roles ", r.roles))
 		return cmp.Or[error](s.recordForbidden(ctx.Context(), r, c), forbidden)
+	case c.settings != nil && named != "" && named != c.tenant():
+		return huma.Error403Forbidden("this key is tenant " + c.tenant() + "'s, and cannot act on another: use that tenant's key or the operator's")
 	case c.settings != nil:
 		return s.pass(ctx, r, c.settings)
 	case r.platform:
 		return nil
 	}
-	named, err := s.Tenants.Get(ctx.Context(), ctx.Header(TenantHeader))
+	settings, err := s.Tenants.Get(ctx.Context(), named)
 	if errors.Is(err, port.ErrNotFound) {
 		return huma.Error400BadRequest("an operator's key must name an existing tenant in the " + TenantHeader + " header")
 	} else if err != nil {
 		return err
 	}
-	c.settings = named
-	return s.Enrol(ctx.Context(), named)
+	c.settings = settings
+	return s.Enrol(ctx.Context(), settings)
 }
