@@ -46,6 +46,8 @@ func (s *server) problem(ctx context.Context, tenant string, err error) error {
 		return fieldProblem(http.StatusUnprocessableEntity, "header.Idempotency-Key", err.Error())
 	case errors.Is(err, store.ErrExists), errors.Is(err, store.ErrModeChanged), errors.Is(err, vault.ErrErased), errors.Is(err, vault.ErrWornOut):
 		return huma.Error409Conflict(err.Error())
+	case errors.Is(err, audit.ErrBusy):
+		return s.tooMany(tenant, err.Error()+"; send the same request again")
 	}
 	if ctx.Err() == nil {
 		s.Logger.ErrorContext(ctx, "request failed", "tenant", tenant, "error", err)
@@ -53,8 +55,6 @@ func (s *server) problem(ctx context.Context, tenant string, err error) error {
 	}
 	if errors.Is(err, store.ErrCorrupt) || errors.Is(err, vault.ErrUnreadable) {
 		return huma.Error500InternalServerError("stored data cannot be read; the operator has been alerted")
-	} else if errors.Is(err, audit.ErrBusy) {
-		return retryLater(http.StatusServiceUnavailable, err.Error()+"; send the same request again")
 	}
 	return retryLater(http.StatusServiceUnavailable, "storage is unavailable and the outcome is unknown: send the same request again")
 }

@@ -56,7 +56,9 @@ type reply struct {
 	body     []byte
 }
 
-func (r reply) definite() bool { return r.status != 0 && r.status != http.StatusServiceUnavailable }
+func (r reply) definite() bool {
+	return r.status != 0 && r.status != http.StatusServiceUnavailable && r.status != http.StatusTooManyRequests
+}
 
 func (r reply) ok() bool { return r.status/100 == 2 }
 

@@ -108,7 +108,7 @@ func floodDeposits(t *testing.T, perSecond int) {
 		defer mu.Unlock()
 		answers[w.Code]++
 		slowest = max(slowest, time.Since(began))
-		if w.Code == http.StatusServiceUnavailable && (w.Header().Get("Retry-After") == "" || !strings.Contains(w.Body.String(), "nothing was done")) {
+		if w.Code == http.StatusTooManyRequests && (w.Header().Get("Retry-After") == "" || !strings.Contains(w.Body.String(), "nothing was done")) {
 			t.Error("an unclear refusal:", w.Header(), w.Body)
 		}
 	}
@@ -123,8 +123,8 @@ func floodDeposits(t *testing.T, perSecond int) {
 	requests.Wait()
 	made, took := answers[http.StatusCreated], time.Since(began)
 	t.Logf("offered %d a second: %.1f a second were made, and the slowest answer took %v", perSecond, float64(made)/took.Seconds(), slowest.Round(time.Millisecond))
-	if answers[http.StatusOK] != 1 || made == 0 || made+answers[http.StatusServiceUnavailable] != offered || slowest > api.MaxWait {
-		t.Errorf("the answers were %v, want one 200 for the freeze, and otherwise 201 or 503, in good time", answers)
+	if answers[http.StatusOK] != 1 || made == 0 || made+answers[http.StatusTooManyRequests] != offered || slowest > api.MaxWait {
+		t.Errorf("the answers were %v, want one 200 for the freeze, and otherwise 201 or 429, in good time", answers)
 	}
 
 	outcomes, deposited := map[string]int{}, 0
