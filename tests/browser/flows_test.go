@@ -216,6 +216,7 @@ func (p *tab) upload(account, lines string) {
 func TestUploadingABatch(t *testing.T) {
 	s, p := start(t)
 	p.expectStatus(http.StatusUnprocessableEntity)
+	p.expectStatus(http.StatusConflict)
 	account := s.Account(10_000)
 	p.signIn(keyOf(s, 0))
 	p.open("#/upload")
@@ -227,4 +228,15 @@ func TestUploadingABatch(t *testing.T) {
 	p.hasStatus("Finished")
 	p.sees("2 payments", "€30.50", "Settled 1", "Rejected 1", "Account closed (AC04)")
 	s.Balance(account, 9000, 0)
+
+	longer := "Example One," + exampleIBAN + ",10.00,EUR,first\nExample Three," + exampleIBAN + ",5.00,EUR,third\n"
+	p.open("#/upload")
+	p.upload(account, longer)
+	p.sees("tick “Skip repeated payments”", "tick “Pay repeated payments again”")
+	p.press("Go back")
+	p.do(chromedp.Click(chromedp.CSS("[name=skip_duplicates]")))
+	p.upload(account, longer)
+	p.hasStatus("Finished")
+	p.sees("1 repeated payment left out")
+	s.Balance(account, 8500, 0)
 }

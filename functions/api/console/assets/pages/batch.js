@@ -45,13 +45,18 @@ const report = (b, title, format, extension) =>
 const refusal = ({ detail, problems = [], more_problems }) =>
   problemBanner({ message: detail, body: { more_problems, errors: problems.map((p) => ({ location: p.where, message: p.detail })) } });
 
+function leftOut({ faulty, duplicates }) {
+  const kinds = [faulty > 0 && counted(faulty, 'faulty payment'), duplicates > 0 && counted(duplicates, 'repeated payment')].filter(Boolean);
+  return kinds.length > 0 && `${kinds.join(' and ')} left out`;
+}
+
 const render = ({ b, results }) => [
   heading([counted(b.count, 'payment'), batchBadge(b)], [code(b.id), ' · uploaded by ', h('bdi', b.submitted_by), `, ${when(b.created_at)}`],
     can('payments', 'admin') && b.state === 'accepted' && !hasEnded(b) && cancel(b),
     results && [report(b, 'Download CSV', 'csv', 'csv'), report(b, 'Download pain.002', 'pain.002', 'xml')]),
   b.refusal && refusal(b.refusal),
   results && [
-    card(moneys(b.totals), b.faulty > 0 && `${counted(b.faulty, 'faulty payment')} left out`, h('div.padded', progress(b)),
+    card(moneys(b.totals), leftOut(b), h('div.padded', progress(b)),
       legend(statusesOf(b).map((status) => ({ tone: toneOf(status), name: `${stateName(status)} ${count(b.by_status[status])}` })))),
     card('Results', 'in the file’s order', pagedTable(columns, results, empty('No more payments'))),
   ],

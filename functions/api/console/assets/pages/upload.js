@@ -13,12 +13,17 @@ const formats = [
   ['NACHA', 'ACH credits'],
 ];
 
-const boxes = { skip_faulty: 'Skip faulty payments', allow_duplicate: 'Allow a duplicate' };
+const boxes = { skip_faulty: 'Skip faulty payments', skip_duplicates: 'Skip repeated payments', allow_duplicate: 'Pay repeated payments again' };
 
 // A refusal names the API's parameters, which here are boxes.
 function reworded(error) {
-  error.message = error.message.replace(/set (skip_faulty|allow_duplicate)/, (_, name) => `go back and tick “${boxes[name]}”`);
+  error.message = error.message.replace(/set (skip_faulty|skip_duplicates|allow_duplicate)/g, (_, name) => `go back and tick “${boxes[name]}”`);
   throw error;
+}
+
+function ifRepeated({ allow_duplicate, skip_duplicates }) {
+  if (allow_duplicate) return 'Paid again';
+  return skip_duplicates ? 'Left out; the rest are paid' : 'Any one refuses the whole file';
 }
 
 export default function upload() {
@@ -30,10 +35,11 @@ export default function upload() {
       ['File', `${file.name} (${count(file.size)} bytes)`],
       ['From', options.account || 'The accounts that the file names'],
       ['Faulty payments', options.skip_faulty ? 'Left out; the rest are paid' : 'Any one refuses the whole file'],
-      ['If sent before', options.allow_duplicate ? 'Paid again' : 'Refused'],
+      ['Payments sent before', ifRepeated(options)],
     ]),
     act: async () => {
-      const query = { ...options, skip_faulty: Boolean(options.skip_faulty), allow_duplicate: Boolean(options.allow_duplicate) };
+      const query = { ...options };
+      for (const name of Object.keys(boxes)) query[name] = Boolean(options[name]);
       const batch = await post('batches', { query, body: file, idempotencyKey }).catch(reworded);
       go(href(path`batches/${batch.id}`));
     },
@@ -49,7 +55,8 @@ export default function upload() {
           field('Rail', select('rail', ['standard', 'instant', 'wire'].map((rail) => [rail, words(rail)])), 'Where the file names none'),
           field('Initiator (optional)', input('initiator', { maxlength: 128 }), 'For an account with mandates')),
         checkbox('skip_faulty', `${boxes.skip_faulty}, and pay the rest`),
-        checkbox('allow_duplicate', `${boxes.allow_duplicate} of an earlier batch`),
+        checkbox('skip_duplicates', `${boxes.skip_duplicates}, which an earlier batch has, and pay the rest`),
+        checkbox('allow_duplicate', boxes.allow_duplicate),
       ], h('button.primary', 'Continue'), review)),
       card('Formats', null, facts(formats))),
   ];
