@@ -176,8 +176,8 @@ func TestEveryRouteIsGuardedAndAudited(t *testing.T) {
 	revoked := mint(operatorOf(other, "other"), "leaver", access.TenantRoles...)
 	post[api.IssuedKey](other, "/v1/keys/"+get[api.Me](revoked, "/v1/me").KeyID+"/revoke", nil)
 	strangers := map[string]*e2e.Session{"no key": other.WithKey(""), "a revoked key": revoked, "a wrong secret": other.WithKey(other.Key + "a")}
-	intruder := other.Person(1)
-	intruder.Tenant = "victim" // which only an operator's key may choose
+	intruder, impostor := other.Person(1), other.Person(1)
+	impostor.Tenant = "victim" // which only an operator's key may choose
 
 	var privileged []string
 	for _, path := range slices.Sorted(maps.Keys(doc.Paths)) {
@@ -201,6 +201,9 @@ func TestEveryRouteIsGuardedAndAudited(t *testing.T) {
 				if forbidden := status == http.StatusForbidden; forbidden == slices.Contains(allowed, role) || status == http.StatusUnauthorized || status >= 500 {
 					t.Errorf("%s as %s: %d %s", route, role, status, text)
 				}
+			}
+			if status, text := doc.call(impostor, op, "unknown"); status != http.StatusForbidden {
+				t.Errorf("%s with another tenant's name: %d %s", route, status, text)
 			}
 			if !slices.Equal(allowed, []string{"operator"}) {
 				doc.intrude(intruder, victim, op, owned)
