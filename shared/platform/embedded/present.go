@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/cockroachdb/pebble/v2"
@@ -9,8 +10,12 @@ import (
 	"sluice/shared/port"
 )
 
-// presentWords, 16 MB, wrongly say "maybe" of about one key in twenty at twenty million items.
-const presentWords = 2 << 20
+const (
+	// presentWords, 16 MB, wrongly say "maybe" of about one key in twenty at twenty million items.
+	presentWords = 2 << 20
+	// recordBytes bounds a stored record of hashes, which Pebble reads and compacts whole.
+	recordBytes = 32 << 10
+)
 
 // present is a Bloom filter over the table's keys. Every transfer looks for two items that are not there,
 // its own and its payee's marker, and Pebble has no filter for its memory tables.
@@ -51,10 +56,11 @@ func (p *present) lacks(key port.Key) bool {
 }
 
 func (p *present) save(batch *pebble.Batch) {
-	if len(p.unsaved) > 0 {
-		set(batch, sequenceKey(spaceHashes, p.next), p.unsaved)
-		p.unsaved, p.next = p.unsaved[:0], p.next+1
+	for hashes := range slices.Chunk(p.unsaved, recordBytes) {
+		set(batch, sequenceKey(spaceHashes, p.next), hashes)
+		p.next++
 	}
+	p.unsaved = nil
 }
 
 // load fills the filter from the stored hashes or, in a table that has none, from its keys.
