@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -37,6 +38,10 @@ func rebuildUnderLoad(t *testing.T, binary string) {
 	process := harness.Up(t, binary, data, tenants)
 	s := process.Session(t, "acme")
 	accounts := []string{s.Account(loadFunds), s.Account(loadFunds)}
+	// A stop trims state/, which in a folder's first moments holds enough to write the whole table again.
+	s.Must(errors.Join(process.Process.Signal(syscall.SIGTERM), process.Wait()))
+	process = harness.Up(t, binary, data, tenants)
+	s = process.Session(t, "acme")
 	attempts := load(s, accounts, 600, func() { _ = process.Process.Kill() })
 	_ = process.Wait() // it was killed
 
