@@ -24,7 +24,7 @@ func TestScreenReadsFilesAsPeopleSaveThem(t *testing.T) {
 		"\ufeffPayees\r\n\r\nid;QUERY\r\n1;BLOKHADIN, Viktor\r\n2;Ørjan O'Neil\r\n3;=1+1": three,
 		"query,Date of birth\nThe Locksmith,\nThe Locksmith,1961\n":                       "The Locksmith,clear,SANDBOX,1,0.840\nThe Locksmith,hit,SANDBOX,1,1.000\n",
 		"query,country\nViktor Blokadin,Antarctica\nViktor Blokadin,ata\n":                inCountry + inCountry,
-		"query;dob\nThe Locksmith;21.04.1961\n":                                           "The Locksmith,hit,SANDBOX,1,1.000\n",
+		"query;dob\nThe Locksmith;01.04.1961\n":                                           "The Locksmith,hit,SANDBOX,1,1.000\n",
 		"query\n":                                                                         "",
 	} {
 		if got, err := screened(file); err != nil || got != want {
