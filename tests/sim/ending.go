@@ -172,7 +172,7 @@ func (w *world) auditOutcome(o *order) {
 	w.auditLedger(o)
 	switch status := o.status(); {
 	case o.stored == nil:
-	case o.bank.hasWebhooks && !o.notified[status] && !o.hookLost:
+	case o.bank.hasWebhooks && !o.notified[status]:
 		w.violate("no webhook said that %v is %s", o, status)
 	case o.misruled:
 	case o.payment != nil && string(status) != o.atGateway():

@@ -30,7 +30,6 @@ type order struct {
 	misruled      bool // a person ruled against the truth
 	contested     bool // the gateway was made to contradict itself
 	notified      map[saga.Status]bool
-	hookLost      bool // with the table
 	hookFailed    bool
 
 	// What the table, the log and the gateway have seen.

@@ -14,7 +14,6 @@ import (
 	"sluice/shared/rebuild"
 	"sluice/shared/store"
 	"sluice/shared/verify"
-	"sluice/shared/webhook"
 	"sluice/tests/sim/memory"
 )
 
@@ -55,7 +54,6 @@ func (w *world) loseTable() {
 	if w.table.Any(func(item port.Item) bool { return store.Active.On(item) }) {
 		w.reach(lostInMidTraffic)
 	}
-	w.forgiveUndelivered()
 	w.rebuilding, w.era, w.table = true, w.era+1, memory.NewTable(trueClock{clock{w}})
 	w.api.store = *store.New(w.platform)
 	w.sleep(w.between(time.Second, 10*time.Minute))
@@ -97,16 +95,6 @@ func (w *world) statementLines() (n int) {
 		}
 	}
 	return n
-}
-
-// forgiveUndelivered excuses the webhooks that were waiting for a retry, which only the table knows of.
-func (w *world) forgiveUndelivered() {
-	for _, item := range w.table.All() {
-		if d, err := store.Decode[webhook.Delivery](item); webhook.Undelivered.On(item) && err == nil {
-			_, tenant, _ := store.ParseKey(item.Key)
-			w.orderOf(tenant, d.Event.Transfer).hookLost = true
-		}
-	}
 }
 
 // trimArchived leaves the rebuild only the archive for all that has reached it.
