@@ -85,8 +85,6 @@ type Queues interface {
 	// SendDead puts a message straight into its queue's dead-letter queue.
 	SendDead(ctx context.Context, message Message) error
 	Depth(ctx context.Context, queue Queue) (Depth, error)
-	// Dead shows up to limit dead letters and leaves them in place.
-	Dead(ctx context.Context, queue Queue, limit int) ([]Delivery, error)
 	// TakeDead shows up to limit dead letters to take, and removes each for which it returns true.
 	// It stops at take's first error. Redrive is a take that sends the body again under a new deduplication id.
 	TakeDead(ctx context.Context, queue Queue, limit int, take func(Delivery) (bool, error)) error

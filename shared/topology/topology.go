@@ -52,7 +52,7 @@ const (
 	SendQueues                        // Send
 	SendDead                          // SendDead, to its own queues
 	CountQueues                       // Depth
-	ManageDead                        // Dead and TakeDead
+	ManageDead                        // TakeDead
 	ReadKeys                          // read the key table, and Unwrap
 	WriteKeys                         // write the key table, and Wrap
 	ReadFiles                         // Open and List

@@ -65,7 +65,7 @@ func TestAPoisonCommandIsDeadLetteredAlone(t *testing.T) {
 		queue := port.Queue{Owner: b.id(), Function: topology.Balance}
 		w.must("sending", w.send(context.Background(), port.Message{Queue: queue, Group: "g", DedupID: "d", Body: event.Encode(b.id(), frames...)}))
 		w.awaitStatus(10*time.Second, saga.Settled, orders...) // long before their first commands come back
-		letters, _ := w.queues.Dead(context.Background(), queue, 10)
+		letters, _ := w.queues.Dead(queue, 10)
 		w.require(len(letters) == 1 && slices.Equal(letters[0].Body, event.Encode(b.id(), poison)), "dead letters: %v", letters)
 		w.expect(w.insist(b.as(0), "POST /v1/queues/balance/dead-letters/discard", object{"all": true}), http.StatusOK)
 	})

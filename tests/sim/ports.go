@@ -118,10 +118,6 @@ func (q queues) Depth(ctx context.Context, queue port.Queue) (port.Depth, error)
 	return fetch(q.w, "Depth", topology.CountQueues, func() (port.Depth, error) { return q.w.queues.Depth(ctx, queue) })
 }
 
-func (q queues) Dead(ctx context.Context, queue port.Queue, limit int) ([]port.Delivery, error) {
-	return fetch(q.w, "Dead", topology.ManageDead, func() ([]port.Delivery, error) { return q.w.queues.Dead(ctx, queue, limit) })
-}
-
 func (q queues) TakeDead(ctx context.Context, queue port.Queue, limit int, take func(port.Delivery) (bool, error)) error {
 	return q.w.read("TakeDead", topology.ManageDead, func() error {
 		return q.w.queues.TakeDead(ctx, queue, limit, func(letter port.Delivery) (bool, error) {

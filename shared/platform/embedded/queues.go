@@ -172,17 +172,13 @@ func (qs *queues) Depth(_ context.Context, name port.Queue) (depth port.Depth, e
 	return depth, err
 }
 
-func (qs *queues) Dead(_ context.Context, name port.Queue, limit int) (letters []port.Delivery, err error) {
-	err = qs.inspect(name, func(q *queue) {
+func (qs *queues) TakeDead(_ context.Context, name port.Queue, limit int, take func(port.Delivery) (bool, error)) error {
+	var letters []port.Delivery
+	err := qs.inspect(name, func(q *queue) {
 		for _, m := range q.dead[:min(limit, len(q.dead))] {
 			letters = append(letters, m.delivery())
 		}
 	})
-	return letters, err
-}
-
-func (qs *queues) TakeDead(ctx context.Context, name port.Queue, limit int, take func(port.Delivery) (bool, error)) error {
-	letters, err := qs.Dead(ctx, name, limit)
 	taken := map[string]bool{}
 	for i := 0; err == nil && i < len(letters); i++ {
 		var remove bool

@@ -191,7 +191,7 @@ func (c *queueCase) refusals() {
 
 	_, err := c.Queues.Depth(c.Context(), missing)
 	wantErr(c.T, "depth of a missing queue", err, port.ErrNotFound)
-	_, err = c.Queues.Dead(c.Context(), missing, 1)
+	_, err = c.dead(missing, 1)
 	wantErr(c.T, "dead letters of a missing queue", err, port.ErrNotFound)
 	wantErr(c.T, "dead letter to a missing queue", c.Queues.SendDead(c.Context(), lost), port.ErrNotFound)
 	wantErr(c.T, "malformed dead letter", c.Queues.SendDead(c.Context(), anonymous), port.ErrInvalid)
@@ -232,6 +232,15 @@ func (c *queueCase) poison() {
 	c.wantBodies(c.awaitFinished(10, 0), "poisoned", "poison")
 }
 
+// dead looks at dead letters, and takes none.
+func (c *queueCase) dead(queue port.Queue, limit int) (letters []port.Delivery, err error) {
+	err = c.Queues.TakeDead(c.Context(), queue, limit, func(d port.Delivery) (bool, error) {
+		letters = append(letters, d)
+		return false, nil
+	})
+	return letters, err
+}
+
 func (c *queueCase) deadLetters() {
 	const count = 13 // one receive from an SQS FIFO queue shows ten of a group
 	for i := range count {
@@ -239,7 +248,7 @@ func (c *queueCase) deadLetters() {
 	}
 	wantDead := func(limit, want int) []port.Delivery {
 		c.Helper()
-		got, err := c.Queues.Dead(c.Context(), c.queue, limit)
+		got, err := c.dead(c.queue, limit)
 		if err != nil || len(got) != want || slices.ContainsFunc(got, func(d port.Delivery) bool { return d.Group != "g" }) {
 			c.Fatalf("got %d dead letters and %v, want %d of group g", len(got), err, want)
 		}

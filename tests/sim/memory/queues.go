@@ -91,13 +91,14 @@ func (q *Queues) Depth(_ context.Context, name port.Queue) (depth port.Depth, er
 	return depth, err
 }
 
-func (q *Queues) Dead(_ context.Context, name port.Queue, limit int) (letters []port.Delivery, err error) {
+// Dead shows up to limit dead letters.
+func (q *Queues) Dead(name port.Queue, limit int) (letters []port.Delivery, err error) {
 	err = q.with(name, func(of *queue) { letters = slices.Clone(of.dead[:min(limit, len(of.dead))]) })
 	return letters, err
 }
 
-func (q *Queues) TakeDead(ctx context.Context, name port.Queue, limit int, take func(port.Delivery) (bool, error)) error {
-	letters, err := q.Dead(ctx, name, limit)
+func (q *Queues) TakeDead(_ context.Context, name port.Queue, limit int, take func(port.Delivery) (bool, error)) error {
+	letters, err := q.Dead(name, limit)
 	for i := 0; err == nil && i < len(letters); i++ {
 		var taken bool
 		if taken, err = take(letters[i]); taken && err == nil {

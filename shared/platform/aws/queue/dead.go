@@ -36,16 +36,6 @@ func (q *Queues) SendDead(ctx context.Context, m port.Message) error {
 	return failure(name, err)
 }
 
-// Dead implements port.Queues.
-func (q *Queues) Dead(ctx context.Context, queue port.Queue, limit int) ([]port.Delivery, error) {
-	var letters []port.Delivery
-	err := q.TakeDead(ctx, queue, limit, func(d port.Delivery) (bool, error) {
-		letters = append(letters, d)
-		return false, nil
-	})
-	return letters, err
-}
-
 // TakeDead implements port.Queues. SQS can only show a message by hiding it, so those left are shown again at the end.
 func (q *Queues) TakeDead(ctx context.Context, queue port.Queue, limit int, take func(port.Delivery) (bool, error)) (err error) {
 	name := q.stage.DeadQueue(queue)
