@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -168,7 +169,7 @@ func TestAFolderVerifiesAndShowsWhatItDid(t *testing.T) {
 	})
 }
 
-// finish does what people must, and expects every unfinished transfer to settle.
+// finish does what people must, and expects every unfinished transfer to settle and the paid file to be remembered.
 func finish(t *testing.T, options server.Options, open []string) {
 	running := harness.Start(t, options)
 	s := running.Session(t, "acme")
@@ -186,6 +187,7 @@ func finish(t *testing.T, options server.Options, open []string) {
 		}
 		s.Rests(id, saga.Settled, "")
 	}
+	s.Refused(s.Post(t.Context(), "/v1/batches?account="+accountID, "again", strings.NewReader(paymentFile), nil), http.StatusConflict)
 	var account api.Account
 	if s.Must(s.Get(t.Context(), apiclient.AccountPath(accountID), &account)); account.Held != 0 {
 		t.Errorf("%d is still held", account.Held)

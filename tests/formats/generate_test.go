@@ -31,7 +31,10 @@ import (
 
 var generate = flag.String("generate", "", "add this release's fixtures to testdata, under this name")
 
-const accountID = "bakery"
+const (
+	accountID   = "bakery"
+	paymentFile = "payee_name,iban,amount,currency,reference\nExample Flour Mill,DE89370400440532013000,6.00,EUR,invoice 1\n"
+)
 
 // TestThisReleasesFolder makes a release's fixtures. It keeps them only when asked to.
 func TestThisReleasesFolder(t *testing.T) {
@@ -80,8 +83,7 @@ func (c *contents) addResting(s *e2e.Session) []string {
 		ID   string
 		Done bool
 	}
-	file := strings.NewReader("payee_name,iban,amount,currency,reference\nExample Flour Mill,DE89370400440532013000,6.00,EUR,invoice 1\n")
-	s.Must(s.Post(s.Context(), "/v1/batches?account="+accountID, "file", file, &batch))
+	s.Must(s.Post(s.Context(), "/v1/batches?account="+accountID, "file", strings.NewReader(paymentFile), &batch))
 	s.Eventually("the batch is done", func() bool { return s.Get(s.Context(), "/v1/batches/"+batch.ID, &batch) == nil && batch.Done })
 	_, err := s.Do(s.Context(), apiclient.Request{Method: http.MethodPatch, Path: "/v1/controls", Body: api.ControlChange{Paused: new(false)}}, nil)
 	s.Must(err)
