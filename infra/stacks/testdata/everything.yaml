@@ -1,10 +1,11 @@
 # Invented accounts, with every setting switched on in production.
 stages:
-  staging: {account: "111111111111", region: us-east-1, sandbox_only: true}
+  staging: {account: "111111111111", region: us-east-1, sandbox_only: true, tenant_request_rate: 1000}
   production:
     account: "222222222222"
     region: eu-west-1
     api_concurrency: 200
+    tenant_request_rate: 2000
     stream: provisioned
     table: provisioned
     transfers_per_second: 500
