@@ -48,8 +48,8 @@ func TestOnlyPublicRoutesNeedNoKey(t *testing.T) {
 	s.Refused(s.Get(t.Context(), "/v1/accounts", nil), http.StatusUnauthorized)
 }
 
+// It is not parallel, since the other tests could keep its tenant's audit trail too busy to open an account.
 func TestSmoke(t *testing.T) {
-	t.Parallel()
 	out := sluice(t, "smoke", "--stage", localstack.Stage)
 	for _, status := range []saga.Status{saga.Settled, saga.Rejected, saga.Cancelled} {
 		if !strings.Contains(out, string(status)) {

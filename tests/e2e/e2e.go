@@ -69,7 +69,11 @@ func (s *Session) Person(n int) *Session { return s.WithKey(s.Credentials.Tenant
 
 // WithKey uses any key.
 func (s *Session) WithKey(key string) *Session {
-	return &Session{s.T, s.Target, &apiclient.Client{URL: s.Target.URL, Key: key}, s.tenant}
+	client := &apiclient.Client{URL: s.Target.URL, Key: key}
+	if s.Emulated {
+		client.HTTP = &http.Client{Transport: patient{}}
+	}
+	return &Session{s.T, s.Target, client, s.tenant}
 }
 
 // Must fails the test on an error.
