@@ -12,8 +12,10 @@ const (
 
 	// MaxLanes bounds Settings.Lanes.
 	MaxLanes = 256
-	// MinInvocations and MaxInvocations bound the cap that a Lambda mapping accepts.
-	MinInvocations, MaxInvocations = 2, 1000
+	// MinInvocations is the lowest cap that a Lambda mapping accepts.
+	MinInvocations = 2
+	// MaxInvocations is the highest.
+	MaxInvocations = 1000
 	// MaxCalls is the highest cap of a function that makes calls: that many invocations, with fifty each.
 	MaxCalls = 50 * MaxInvocations
 )

@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	}
 	debug.SetGCPercent(200)
 	debug.SetMemoryLimit(6 << 30) // the largest scenario holds thousands of processes
-	runtime.GOMAXPROCS(1) // on virtual time, a second thread mostly spins
+	runtime.GOMAXPROCS(1)         // on virtual time, a second thread mostly spins
 	m.Run()
 }
 
