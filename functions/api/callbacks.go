@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -54,10 +55,7 @@ func callback[Body any](s *server, id, path, summary string, handler func(contex
 		MaxBodyBytes: maxCallbackBytes, SkipValidateBody: true,
 	}
 	huma.Register(s.api, op, func(ctx context.Context, in *signed) (*reply[Receipt], error) {
-		if len(in.Tenant) > port.MaxIDBytes {
-			return nil, errUnsigned
-		}
-		settings, err := s.Tenants.Get(ctx, in.Tenant)
+		settings, err := s.enrolledTenant(ctx, in.Tenant)
 		if errors.Is(err, port.ErrNotFound) {
 			return nil, errUnsigned
 		}
@@ -77,6 +75,18 @@ func callback[Body any](s *server, id, path, summary string, handler func(contex
 	document := s.api.OpenAPI()
 	schema := document.Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")
 	document.Paths[path].Post.RequestBody.Content = map[string]*huma.MediaType{"application/json": {Schema: schema}}
+}
+
+// enrolledTenant asks the table first: on AWS reads of settings have a small quota, which strangers must not use up.
+func (s *server) enrolledTenant(ctx context.Context, name string) (*tenant.Settings, error) {
+	id, err := (&ByID{name}).id()
+	if err != nil {
+		return nil, err
+	}
+	if mode, err := s.EnrolledMode(ctx, port.Cached, id); mode == "" {
+		return nil, cmp.Or(err, port.ErrNotFound)
+	}
+	return s.Tenants.Get(ctx, id)
 }
 
 func (s *server) applyCallback(ctx context.Context, changes []store.Change) (receipt Receipt, err error) {

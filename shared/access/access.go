@@ -122,25 +122,23 @@ func Authenticate(ctx context.Context, s *store.Store, freshness port.Freshness,
 	if !strings.EqualFold(scheme, "Bearer") || len(secret) <= idLength || len(token) > port.MaxIDBytes || strings.ContainsFunc(token, foreign) {
 		return nil, nil, ErrUnauthorized
 	}
-	var settings *tenant.Settings
-	var err error
 	owner := store.PlatformTenant
 	if given != operatorPrefix {
 		owner = strings.TrimSuffix(given[min(len(given), len(livePrefix)):], "_")
+	}
+	key, _, err := store.Load[Key](ctx, s.Table, freshness, RecordKey(owner, secret[:idLength]))
+	if sum := sha256.Sum256([]byte(token)); err == nil && (subtle.ConstantTimeCompare(sum[:], key.Hash) != 1 || !key.InForce(s.Now())) {
+		return nil, nil, ErrUnauthorized
+	}
+	// Settings come last: on AWS their reads have a small quota, which invented tenants must not use up.
+	var settings *tenant.Settings
+	if err == nil && given != operatorPrefix {
 		settings, err = s.Tenants.Get(ctx, owner)
 	}
-	var key *Key
-	if err == nil {
-		key, _, err = store.Load[Key](ctx, s.Table, freshness, RecordKey(owner, secret[:idLength]))
-	}
-	if errors.Is(err, port.ErrNotFound) {
+	if errors.Is(err, port.ErrNotFound) || err == nil && given != prefix(settings) {
 		return nil, nil, ErrUnauthorized
 	} else if err != nil {
 		return nil, nil, err
-	}
-	sum := sha256.Sum256([]byte(token))
-	if subtle.ConstantTimeCompare(sum[:], key.Hash) != 1 || given != prefix(settings) || !key.InForce(s.Now()) {
-		return nil, nil, ErrUnauthorized
 	}
 	return key, settings, nil
 }

@@ -61,15 +61,24 @@ func (s *Store) CheckMode(ctx context.Context, settings *tenant.Settings) error 
 }
 
 func (s *Store) checkMode(ctx context.Context, freshness port.Freshness, settings *tenant.Settings) (known bool, err error) {
-	mode, known := s.modes.Load(settings.ID)
-	if !known {
-		e, _, err := Peek[Enrolment](ctx, s.Table, freshness, EnrolmentKey(settings.ID))
-		if err != nil || e.Mode == "" {
-			return false, err
-		}
-		mode, _ = s.modes.LoadOrStore(settings.ID, e.Mode)
+	mode, err := s.EnrolledMode(ctx, freshness, settings.ID)
+	if mode == "" {
+		return false, err
 	}
-	return true, sameMode(mode.(tenant.Mode), settings)
+	return true, sameMode(mode, settings)
+}
+
+// EnrolledMode is empty for a tenant that storage has never known.
+func (s *Store) EnrolledMode(ctx context.Context, freshness port.Freshness, tenantID string) (tenant.Mode, error) {
+	if mode, known := s.modes.Load(tenantID); known {
+		return mode.(tenant.Mode), nil
+	}
+	e, _, err := Peek[Enrolment](ctx, s.Table, freshness, EnrolmentKey(tenantID))
+	if err != nil || e.Mode == "" {
+		return "", err
+	}
+	s.modes.Store(tenantID, e.Mode)
+	return e.Mode, nil
 }
 
 // Allows returns ErrModeChanged for settings of another mode.

@@ -1,9 +1,14 @@
 package tenancy
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"testing"
+
+	"sluice/shared/bank"
+	"sluice/shared/port"
+	"sluice/shared/tenant"
 
 	"sluice/functions/api"
 	"sluice/shared/access"
@@ -76,4 +81,28 @@ func TestALiveTenantsKeysAreIssuedRotatedAndRevoked(t *testing.T) {
 	s.Refused(old.Get(t.Context(), "/v1/me", nil), http.StatusUnauthorized)
 	post[api.IssuedKey](next, "/v1/me/rotate", api.KeyRotation{Overlap: "0s"})
 	s.Refused(next.Get(t.Context(), "/v1/me", nil), http.StatusUnauthorized)
+}
+
+// strictTenants fails the test when settings are read for anyone but acme.
+type strictTenants struct {
+	port.Tenants
+	t *testing.T
+}
+
+func (s strictTenants) Get(ctx context.Context, id string) (*tenant.Settings, error) {
+	if id != "acme" {
+		s.t.Errorf("a stranger had the settings of %q read", id)
+	}
+	return s.Tenants.Get(ctx, id)
+}
+
+func TestAnInventedTenantCostsNoReadOfSettings(t *testing.T) {
+	t.Parallel()
+	running := harness.Start(t, harness.Options(t, sandbox("acme")))
+	platform := running.Engine.Platform
+	platform.Tenants = strictTenants{platform.Tenants, t}
+	s := throughAPI(running.Session(t, "acme"), platform)
+	s.Refused(s.WithKey(strings.Replace(s.Key, "acme", "nobody", 1)).Get(t.Context(), "/v1/me", nil), http.StatusUnauthorized)
+	s.Refused(try(s.WithKey(""), bank.GatewayCallbackPath("nobody"), map[string]string{"id": "tr_1"}), http.StatusUnauthorized)
+	s.Must(s.Get(t.Context(), "/v1/me", nil))
 }
