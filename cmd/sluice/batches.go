@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"net/url"
 	"os"
 	"slices"
@@ -76,6 +77,11 @@ func (c *batchSendCommand) send(t *terminal) (view batch.View, err error) {
 	defer bar.clear()
 	go func() {
 		_, err := c.client().SendFile(t, file, &view)
+		if apiclient.StatusOf(err) == http.StatusRequestEntityTooLarge && !file.Upload && info.Mode().IsRegular() { // it names too many accounts
+			again := file
+			again.Content, again.Upload = io.NewSectionReader(c.File, 0, file.Size), true
+			_, err = c.client().SendFile(t, again, &view)
+		}
 		sent <- err
 	}()
 	for redraw := time.Tick(100 * time.Millisecond); ; {

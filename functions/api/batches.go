@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -65,7 +66,9 @@ func (s *server) createBatch(ctx context.Context, c *caller, in *struct {
 	default:
 		b, again, err = request.Receive(ctx, file)
 	}
-	if err != nil {
+	if errors.Is(err, inbound.ErrNeedsUpload) {
+		return nil, huma.NewError(http.StatusRequestEntityTooLarge, err.Error()+"; "+advice)
+	} else if err != nil {
 		return nil, batchProblem(err)
 	} else if !again {
 		return replayed(false, b.Unstarted()), nil

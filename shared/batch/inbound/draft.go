@@ -38,6 +38,7 @@ func (d *draft) read(ctx context.Context, file io.Reader, maxBytes int64) error 
 	if err != nil {
 		return err
 	}
+	lines.hurried = d.batch.Upload == nil && !d.OneProcess
 	sum, doomed := sha256.New(), false
 	file = io.TeeReader(file, sum)
 	summary, err := payfile.Read(file, payfile.Options{MaxBytes: maxBytes}, func(p *payfile.Payment) error {

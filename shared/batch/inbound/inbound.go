@@ -27,7 +27,7 @@ type Intake struct {
 }
 
 // Receive accepts a file that comes with the request, or returns the batch that the same request made before.
-// The error may be a *batch.Refusal, store.ErrKeyReused, batch.ErrTooMany or one from reading the file.
+// The error may be a *batch.Refusal, store.ErrKeyReused, batch.ErrTooMany, ErrNeedsUpload or one from reading the file.
 func (in *Intake) Receive(ctx context.Context, file io.Reader) (b *batch.Batch, replayed bool, err error) {
 	holder, _, err := in.keyHolder(ctx)
 	if err != nil {

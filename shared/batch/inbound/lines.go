@@ -17,8 +17,15 @@ import (
 	"sluice/shared/vault"
 )
 
-// maxPayers bounds the different paying accounts that a file may name, each of which costs a few reads.
-const maxPayers = 10_000
+// These bound the different paying accounts that a file may name, each of which costs a few reads in turn.
+const (
+	maxPayers = 10_000
+	// maxRequestPayers can be read in half of an API call's time on AWS.
+	maxRequestPayers = 500
+)
+
+// ErrNeedsUpload means that a file would take too long to check within its request.
+var ErrNeedsUpload = fmt.Errorf("the file names more than %d paying accounts", maxRequestPayers)
 
 // payer is how a file names a paying account.
 type payer struct{ iban, id string }
@@ -30,6 +37,7 @@ type checker struct {
 	today        string
 	fallback     *ledger.Account
 	usedFallback bool
+	hurried      bool // by an API call's time limit
 	known        map[payer][]*ledger.Account
 }
 
@@ -63,6 +71,8 @@ func (c *checker) usedAccount() string {
 func (c *checker) find(ctx context.Context, name payer) (found []*ledger.Account, err error) {
 	if found, ok := c.known[name]; ok {
 		return found, nil
+	} else if c.hurried && len(c.known) > maxRequestPayers {
+		return nil, ErrNeedsUpload
 	} else if len(c.known) > maxPayers {
 		return nil, &batch.Refusal{Detail: fmt.Sprintf("nothing was paid: the file names more than %d paying accounts; split it", maxPayers)}
 	}
