@@ -18,7 +18,8 @@ func TestDemoTrafficGivesEveryTenantABatchAndAReviewThatItsPeopleCanApprove(t *t
 	stop, err := startTraffic(t.Context(), server.Target.URL, server.Target.Credentials, slog.New(slog.NewTextHandler(&warnings, nil)))
 	harness.Must(t, err)
 	defer func() {
-		if stop(); warnings.Len() > 0 {
+		stop()
+		if warnings.Len() > 0 {
 			t.Error(warnings.String())
 		}
 	}()

@@ -59,7 +59,8 @@ func postPages[T any](t *terminal, client *apiclient.Client, path string, query 
 		if err := client.Post(t, path+"?"+query.Encode(), "", body, &page); err != nil {
 			return all, fmt.Errorf("stopped after %d; it is safe to run this again: %w", len(all), err)
 		}
-		if all = append(all, page.Data...); page.NextCursor == nil {
+		all = append(all, page.Data...)
+		if page.NextCursor == nil {
 			return all, nil
 		}
 		progress(len(all))

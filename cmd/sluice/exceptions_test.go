@@ -78,14 +78,16 @@ func TestAPauseLosesNothingAndSpendsNoAttempt(t *testing.T) {
 			mended[store.Controls](s.Operator(), "pause"+flag)
 			ids := sendMany(s, account, 5)
 			awaitParked(s, server, len(ids))
-			if s.Balance(account, 1000-held, held); len(gateway.Paid(t)) > 0 {
+			s.Balance(account, 1000-held, held)
+			if len(gateway.Paid(t)) > 0 {
 				t.Error("the gateway was called during the pause")
 			}
 			mended[store.Controls](s, "resume"+flag)
 			for _, id := range ids {
 				s.Rests(id, saga.Settled, "")
 				events, err := s.Timeline(t.Context(), id)
-				if s.Must(err); slices.ContainsFunc(events, func(e payment.Event) bool { return e.Type == "attempt_failed" || e.Type == "retried" }) {
+				s.Must(err)
+				if slices.ContainsFunc(events, func(e payment.Event) bool { return e.Type == "attempt_failed" || e.Type == "retried" }) {
 					t.Errorf("the pause cost an attempt: %v", events)
 				}
 			}
@@ -116,7 +118,8 @@ func TestADeadGatewayIsNotHammered(t *testing.T) {
 	for _, id := range ids {
 		s.Rests(id, saga.Settled, "")
 	}
-	if s.Balance(account, 0, 0); refused.Load() > count/5 || len(gateway.Paid(t)) != count {
+	s.Balance(account, 0, 0)
+	if refused.Load() > count/5 || len(gateway.Paid(t)) != count {
 		t.Errorf("the dead gateway got %d calls, and then paid %d", refused.Load(), len(gateway.Paid(t)))
 	}
 }
@@ -170,7 +173,8 @@ func TestAContradictionIsListedAndClosedWithoutMovingMoney(t *testing.T) {
 	account := s.Account(100)
 	id := s.Ends(e2e.Request(account, 100), saga.Settled, "").ID
 	_, err := server.Store.ApplyOne(t.Context(), "acme", saga.Input{Transfer: id, Kind: saga.Declined, Step: saga.Gateway})
-	if s.Must(err); s.Exceptions(account, 1)[0].Cause != saga.CauseContradiction || len(mended[[]api.Exception](s, "replay --all")) != 0 {
+	s.Must(err)
+	if s.Exceptions(account, 1)[0].Cause != saga.CauseContradiction || len(mended[[]api.Exception](s, "replay --all")) != 0 {
 		t.Error("the contradiction is not listed as one, or was replayed")
 	}
 	_, err = mend[any](s, "resolve "+id+" rejected --note Asked.")

@@ -27,7 +27,8 @@ func (t *terminal) milestones() func(step string, done, total int) {
 		if elapsed < next {
 			return
 		}
-		if next = elapsed + every; total > 0 {
+		next = elapsed + every
+		if total > 0 {
 			step += fmt.Sprintf(": %d of %d files", done, max(done, total))
 		} else if done > 0 {
 			step += fmt.Sprint(": ", done)

@@ -93,7 +93,8 @@ func (s *server) applyCallback(ctx context.Context, changes []store.Change) (rec
 	results := s.Apply(context.WithoutCancel(ctx), store.Mode{Repeat: true}, changes...)
 	err = store.FirstTransient(results)
 	for _, r := range results {
-		if receipt.Applied = receipt.Applied || r.Changed; err == nil {
+		receipt.Applied = receipt.Applied || r.Changed
+		if err == nil {
 			err = r.Err
 		}
 	}

@@ -101,7 +101,8 @@ func (s *server) redeliverEvent(ctx context.Context, c *caller, in *ByID) (*repl
 	}
 	var deliveries []webhook.Delivery
 	for _, e := range endpoints {
-		if e.CreatedAt = 0; e.Wants(happened) { // asked for by name, it may be older than the endpoint
+		e.CreatedAt = 0
+		if e.Wants(happened) { // asked for by name, it may be older than the endpoint
 			deliveries = append(deliveries, webhook.Delivery{Endpoint: e.ID, Event: ref, At: happened.At})
 		}
 	}

@@ -76,7 +76,8 @@ type IssuedKey struct {
 func (s *server) keyView(key *access.Key) IssuedKey {
 	view := IssuedKey{ID: key.ID, Holder: key.Holder, Person: key.Person, Roles: key.Roles, Status: "active", CreatedAt: key.CreatedAt.UTC()}
 	if key.ExpiresAt != 0 {
-		if view.Status, view.ExpiresAt = "ended", key.ExpiresAt.UTC(); key.InForce(s.Now()) {
+		view.Status, view.ExpiresAt = "ended", key.ExpiresAt.UTC()
+		if key.InForce(s.Now()) {
 			view.Status = "expiring"
 		}
 	}

@@ -62,7 +62,8 @@ func moment(c *caller, name, text string, daysOn int) (saga.Time, error) {
 		return 0, nil
 	}
 	at, err := time.ParseInLocation(time.DateOnly, text, c.settings.Zone())
-	if at = at.AddDate(0, 0, daysOn); err != nil {
+	at = at.AddDate(0, 0, daysOn)
+	if err != nil {
 		// A plus sign that was not escaped arrives as a space.
 		if at, err = time.Parse(time.RFC3339, strings.Replace(text, " ", "+", 1)); err != nil {
 			return 0, fieldProblem(http.StatusUnprocessableEntity, "query."+name, "write a day as 2027-01-31, or a time as 2027-01-31T09:00:00Z")

@@ -61,7 +61,8 @@ func (s *server) secretNames(ctx context.Context, tenantID string) (names []stri
 	for query := (port.Range{Partition: store.SecretKey(tenantID, "").Partition, Limit: 10 * maxSecrets}); ; {
 		items, err := s.Keys.Query(ctx, query)
 		for _, item := range items {
-			if query.After = item.Key.Sort; tenant.SecretName.MatchString(item.Key.Sort) {
+			query.After = item.Key.Sort
+			if tenant.SecretName.MatchString(item.Key.Sort) {
 				names = append(names, item.Key.Sort)
 			}
 		}

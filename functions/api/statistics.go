@@ -78,7 +78,8 @@ func (s *server) statistics(ctx context.Context, c *caller, in *StatisticsQuery)
 		return nil, err
 	}
 	// A second on, for the clock of whichever machine accepted the last transfer.
-	if q.From, q.To = from, cmp.Or(to, s.Now().Add(time.Second)); from == 0 && q.Series() > 0 {
+	q.From, q.To = from, cmp.Or(to, s.Now().Add(time.Second))
+	if from == 0 && q.Series() > 0 {
 		q.From = max(0, q.To.Add(-defaultIntervals*q.Series()))
 	}
 	if s.CatchUp != nil {

@@ -63,7 +63,8 @@ func BenchmarkSendAndAwait(b *testing.B) {
 		return func() {
 			body.Reset(text)
 			clear(w.header)
-			if handler.ServeHTTP(w, r); w.status != want {
+			handler.ServeHTTP(w, r)
+			if w.status != want {
 				b.Fatalf("%s %s answered %d", method, path, w.status)
 			}
 		}

@@ -78,7 +78,8 @@ func (l *lease[T]) keep(ctx context.Context, d time.Duration) error {
 	l.Until = l.store.Now().Add(d)
 	write := l.item.Next(codec.EncodeItem(&l.Lease), port.Listing{})
 	err := l.store.Table.Commit(ctx, port.Tx{write})[0]
-	if l.item = write.Item; errors.Is(err, port.ErrConflict) {
+	l.item = write.Item
+	if errors.Is(err, port.ErrConflict) {
 		return errTaken
 	}
 	return err

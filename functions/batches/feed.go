@@ -135,7 +135,8 @@ func (t *turn) round(ctx context.Context, ids []string, full bool) (moved bool) 
 		}
 		step, err := feeder.Advance(ctx, room)
 		t.Window.add(step.Accepted, t.Now())
-		if moved = moved || step.Moved; err != nil && !errors.Is(err, port.ErrConflict) {
+		moved = moved || step.Moved
+		if err != nil && !errors.Is(err, port.ErrConflict) {
 			t.failed[id] = true
 			report(ctx, t.Store, t.settings.ID, id, err)
 		} else if step.Closed {

@@ -53,7 +53,8 @@ const (
 // look drops the flights that have landed, if the window is full.
 func (w *window) look(ctx context.Context, s *store.Store, settings *tenant.Settings, target time.Duration) error {
 	least, most := batch.InFlight(settings)
-	if w.Size = min(max(w.Size, least), most); w.room() > 0 {
+	w.Size = min(max(w.Size, least), most)
+	if w.room() > 0 {
 		return nil
 	}
 	w.looks++

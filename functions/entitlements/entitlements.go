@@ -36,7 +36,8 @@ func Checker(s *store.Store) step.Checker {
 		answers := make([]saga.Input, len(transfers))
 		for i, t := range transfers {
 			refusal, err := check(ctx, s, accounts[t.Account], t)
-			if answers[i] = step.Verdict(refusal); err != nil {
+			answers[i] = step.Verdict(refusal)
+			if err != nil {
 				answers[i] = step.Failure(ctx, s, t, "the account's mandates could not be read", err)
 			}
 		}

@@ -96,7 +96,8 @@ func observe(ctx context.Context, s *store.Store, transfers []*saga.Transfer) ([
 	byAccount := map[string][]int{}
 	payees := make([]port.Key, len(transfers))
 	for i, t := range transfers {
-		if payees[i] = store.PayeeKey(t); byAccount[t.Account] == nil {
+		payees[i] = store.PayeeKey(t)
+		if byAccount[t.Account] == nil {
 			accounts = append(accounts, store.ActivityKey(t.Tenant, t.Account))
 		}
 		byAccount[t.Account] = append(byAccount[t.Account], i)

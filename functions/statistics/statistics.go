@@ -62,7 +62,8 @@ func handler(s *store.Store, anyFactOpens bool) port.StreamHandler {
 				i, position[fact.Partition], transfers = len(transfers), len(transfers), append(transfers, newest{})
 			}
 			n := &transfers[i]
-			if n.opened = n.opened || frame.Kind.Has(event.FlagOpened); fact.Version >= n.fact.Version {
+			n.opened = n.opened || frame.Kind.Has(event.FlagOpened)
+			if fact.Version >= n.fact.Version {
 				n.fact, n.tenant, n.frame, n.decoded = fact, tenant, frame, rested
 			}
 			return nil

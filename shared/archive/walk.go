@@ -130,7 +130,8 @@ func EachFact(records [][]byte, visit func(*Fact)) (unreadable int) {
 			unreadable++
 		}
 		for _, frame := range frames {
-			if fact = (Fact{Kind: frame.Kind}); !frame.Kind.IsFact() {
+			fact = Fact{Kind: frame.Kind}
+			if !frame.Kind.IsFact() {
 				continue
 			} else if frame.Decode(&fact.Fact) != nil || (port.Tx{{Item: fact.Item()}}).Validate() != nil {
 				unreadable++

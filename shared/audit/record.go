@@ -82,7 +82,8 @@ func (l *link) store(ctx context.Context, s *store.Store, tenant string, act Act
 	} else {
 		newest, err = s.Table.Query(ctx, port.Range{Partition: EntryKey(tenant, 0).Partition, Descending: true, Limit: 1})
 	}
-	if q.newest = (port.Key{}); err != nil {
+	q.newest = port.Key{}
+	if err != nil {
 		return stored, err
 	}
 	if stored, err = l.storeAfter(ctx, s, tenant, act, newest); err == nil {
@@ -100,7 +101,8 @@ func (l *link) storeAfter(ctx context.Context, s *store.Store, tenant string, ac
 			return stored, err
 		}
 		if s.Now().Sub(last.At) < idleAfter {
-			if l.Open = last.Open; act.GivesWay && (last.Open >= maxOpen || store.Active.On(newest[0])) {
+			l.Open = last.Open
+			if act.GivesWay && (last.Open >= maxOpen || store.Active.On(newest[0])) {
 				return stored, port.ErrConflict
 			}
 		}
@@ -110,7 +112,8 @@ func (l *link) storeAfter(ctx context.Context, s *store.Store, tenant string, ac
 		}
 		l.Sequence, l.Previous = last.Sequence+1, last.hash(tenant)
 	}
-	if l.At = s.Now(); act.Outcome == Begun {
+	l.At = s.Now()
+	if act.Outcome == Begun {
 		l.Open++
 	} else if act.Begun > 0 {
 		l.Open = max(0, l.Open-1)

@@ -140,7 +140,8 @@ func List(ctx context.Context, s *store.Store, tenant string, w listing.Window) 
 		if err != nil {
 			return page, err
 		}
-		if keys[i] = Key(tenant, entry.ID); len(pointers) > w.Limit {
+		keys[i] = Key(tenant, entry.ID)
+		if len(pointers) > w.Limit {
 			page.Next = *entry
 		}
 	}

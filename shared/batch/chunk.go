@@ -81,7 +81,8 @@ func (b *Batch) Seal(ctx context.Context, s *store.Store, lines []Line) ([]byte,
 		}
 		p.Sealed = key.Seal(b.ChunkName(lines[0].Position), byAccount[p.Account])
 		for _, line := range byAccount[p.Account] {
-			if p.Positions = append(p.Positions, line.Position); line.Fault != nil {
+			p.Positions = append(p.Positions, line.Position)
+			if line.Fault != nil {
 				p.Faulty = append(p.Faulty, line.Position)
 			}
 		}
@@ -153,7 +154,8 @@ var ErasedReason = payment.Reason{Code: "AC04", Detail: vault.ErrErased.Error()}
 func (p *part) erased() []Line {
 	lines, faulty := make([]Line, len(p.Positions)), p.Faulty
 	for i, position := range p.Positions {
-		if lines[i] = (Line{Position: position, Erased: true}); len(faulty) > 0 && faulty[0] == position {
+		lines[i] = (Line{Position: position, Erased: true})
+		if len(faulty) > 0 && faulty[0] == position {
 			lines[i].Fault, faulty = &ErasedReason, faulty[1:]
 		}
 	}

@@ -39,7 +39,8 @@ func TestCountsDoNotDependOnTheOrderOrRepetitionOfFacts(t *testing.T) {
 	random.Shuffle(len(facts), func(i, j int) { facts[i], facts[j] = facts[j], facts[i] })
 	var tallies Tallies
 	for i, f := range facts {
-		if tallies.Transfer(&f.transfer, f.version); i%1000 == 0 || i == len(facts)-1 {
+		tallies.Transfer(&f.transfer, f.version)
+		if i%1000 == 0 || i == len(facts)-1 {
 			must(t, tallies.Flush(t.Context(), s))
 		}
 	}

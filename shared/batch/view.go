@@ -84,7 +84,8 @@ func Show(ctx context.Context, s *store.Store, batches ...*Batch) ([]View, error
 		if err != nil {
 			return nil, err
 		}
-		if views[i] = b.view(counts); b.Refusal != nil {
+		views[i] = b.view(counts)
+		if b.Refusal != nil {
 			if err := s.Vault.Open(ctx, vault.Owner{Tenant: b.Tenant}, b.RefusalLabel(), b.Refusal, &views[i].Refusal); err != nil {
 				return nil, err
 			}

@@ -134,7 +134,8 @@ func fullestShard(tenants []Layout, shards int) (load float64, widest *Layout) {
 		t := &tenants[i]
 		for lane := range t.Lanes {
 			n := ShardOf(t.Tenant+"/"+strconv.Itoa(lane), shards)
-			if loads[n] += width(t); widests[n] == nil || width(t) > width(widests[n]) {
+			loads[n] += width(t)
+			if widests[n] == nil || width(t) > width(widests[n]) {
 				widests[n] = t
 			}
 		}

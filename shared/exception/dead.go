@@ -103,7 +103,8 @@ func contentsOf(data []byte) (c Contents) {
 	c.Tenant, c.Damaged = tenant, err != nil
 	for _, frame := range frames {
 		id, err := transferOf(frame)
-		if c.Damaged = c.Damaged || err != nil; id != "" && !slices.Contains(c.Transfers, id) {
+		c.Damaged = c.Damaged || err != nil
+		if id != "" && !slices.Contains(c.Transfers, id) {
 			c.Transfers = append(c.Transfers, id)
 		}
 	}

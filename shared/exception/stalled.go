@@ -52,7 +52,8 @@ func newestFirst(ctx context.Context, s *store.Store, q index.Query) iter.Seq2[i
 				for i, found := range shelved {
 					_, _, id := store.ParseKey(found.Key)
 					e := index.Entry{At: found.CreatedAt, ID: id}
-					if entries = append(entries, e); i == shardPage-1 && index.Newer(e, complete) < 0 {
+					entries = append(entries, e)
+					if i == shardPage-1 && index.Newer(e, complete) < 0 {
 						complete = e
 					}
 				}

@@ -83,7 +83,8 @@ func Read(ctx context.Context, s *store.Store, tenant string, cursor Cursor, lim
 		items, err = s.Table.Query(ctx, r)
 		for _, item := range items {
 			page, err := store.Decode[[]Ref](item)
-			if r.After = item.Key.Sort; err != nil {
+			r.After = item.Key.Sort
+			if err != nil {
 				return nil, cursor, false, err
 			} else if r.After < cursor.Page {
 				continue

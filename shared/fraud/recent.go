@@ -77,7 +77,8 @@ func (r *recent) repeats(s sighting) bool {
 }
 
 func (r *recent) add(s sighting) {
-	if r.list = append(r.list, s); r.positions != nil {
+	r.list = append(r.list, s)
+	if r.positions != nil {
 		r.index(len(r.list) - 1)
 	}
 }

@@ -43,7 +43,8 @@ func Become(ctx context.Context, s *store.Store, tenantID string, state store.St
 		e.State, e.Since = state, s.Now()
 		return nil
 	})
-	if s.ForgetStanding(tenantID); err != nil || state != store.Removed {
+	s.ForgetStanding(tenantID)
+	if err != nil || state != store.Removed {
 		return err
 	}
 	for key, err := range access.Keys(ctx, s, tenantID, "") {
@@ -92,7 +93,8 @@ func Remains(ctx context.Context, s *store.Store, tenantID string) (string, erro
 				return fmt.Sprintf("money (%s in account %s)", money.Format(funds, account.Currency), account.ID), nil
 			}
 		}
-		if window.After = page.Next; page.Next == (index.Entry{}) {
+		window.After = page.Next
+		if page.Next == (index.Entry{}) {
 			return "", nil
 		}
 	}

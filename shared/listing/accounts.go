@@ -45,7 +45,8 @@ func Statement(ctx context.Context, s *store.Store, tenant, account string, w Wi
 	return Collect(Indexed(ctx, s, q), w.Limit, func(entries []index.Entry) ([]*Line, error) {
 		keys := make([]port.Key, len(entries))
 		for i, e := range entries {
-			if keys[i] = store.KeyOf(store.KindMovement, tenant, e.ID); strings.HasPrefix(e.ID, "tr_") {
+			keys[i] = store.KeyOf(store.KindMovement, tenant, e.ID)
+			if strings.HasPrefix(e.ID, "tr_") {
 				keys[i] = store.KeyOf(store.KindTransfer, tenant, e.ID)
 			}
 		}

@@ -117,7 +117,8 @@ func (c *Client) renew(ctx context.Context, old *session, refused bool) (*sessio
 }
 
 func (c *Client) secret(ctx context.Context, name string) (value string, err error) {
-	if err = port.ErrNotFound; c.env.Secrets != nil {
+	err = port.ErrNotFound
+	if c.env.Secrets != nil {
 		value, err = c.env.Secrets(ctx, name)
 	}
 	if errors.Is(err, port.ErrNotFound) {
@@ -142,7 +143,8 @@ func (c *Client) newTransport(s *session, roots *x509.CertPool) (http.RoundTripp
 		config.Certificates = []tls.Certificate{certificate}
 	}
 	if ca := s.tlsSecrets[1]; ca != "" {
-		if config.RootCAs = roots; !roots.AppendCertsFromPEM([]byte(ca)) {
+		config.RootCAs = roots
+		if !roots.AppendCertsFromPEM([]byte(ca)) {
 			return nil, fmt.Errorf("the secret %s holds no PEM certificate", c.Endpoint.Auth.CA)
 		}
 	}

@@ -189,7 +189,8 @@ func (n *nachaRecords) fill() error {
 			return err
 		}
 		secondOfCRLF := r == '\n' && n.afterCR
-		if n.afterCR = r == '\r'; r == '\r' || r == '\n' {
+		n.afterCR = r == '\r'
+		if r == '\r' || r == '\n' {
 			if !secondOfCRLF {
 				n.line++
 			}

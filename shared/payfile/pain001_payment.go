@@ -92,7 +92,8 @@ func (b *block) readAmount(p *Payment, tx *isoxml.Element) {
 		p.Faultf(CodeAmount, "there is no InstdAmt")
 		return
 	}
-	if p.setAmount(amount.Text, amount.Currency, money.ParseDecimal); p.Currency == "" {
+	p.setAmount(amount.Text, amount.Currency, money.ParseDecimal)
+	if p.Currency == "" {
 		return
 	}
 	var conversion string

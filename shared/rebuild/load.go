@@ -62,7 +62,8 @@ func (r *run) walk(ctx context.Context, visit func([]archive.File) error, flush 
 			return err
 		}
 		r.After, r.FilesDone, groups = files[len(files)-1].Name, r.FilesDone+len(files), groups+1
-		if r.progress(r.FilesDone, total); groups%groupsPerSave > 0 {
+		r.progress(r.FilesDone, total)
+		if groups%groupsPerSave > 0 {
 			return ctx.Err()
 		} else if err := flush(); err != nil {
 			return err
@@ -110,7 +111,8 @@ func (r *run) loadArchive(ctx context.Context) error {
 				r.Report.gap("%v", file.Err)
 			}
 			r.Report.Unreadable += archive.EachFact(file.Records, func(fact *archive.Fact) {
-				if held.add(fact); fact.Kind.Has(event.FlagAtRest) {
+				held.add(fact)
+				if fact.Kind.Has(event.FlagAtRest) {
 					r.LastOutcome = saga.At(file.At)
 				}
 			})

@@ -48,7 +48,8 @@ func (r *run) buildReadModels(ctx context.Context) error {
 		var records [][]byte
 		began := files[0].At
 		for i, file := range files {
-			if records = append(records, file.Records...); i+1 < len(files) && files[i+1].At.Sub(began) < feedSlack {
+			records = append(records, file.Records...)
+			if i+1 < len(files) && files[i+1].At.Sub(began) < feedSlack {
 				continue
 			}
 			clock.now = min(saga.At(file.At.Add(feedSlack)), r.Now()).UTC()

@@ -121,7 +121,8 @@ func Run(ctx context.Context, platform port.Platform, options Options) (Report, 
 		{"restoring API keys", r.restoring(apiKeys)},
 	}
 	for _, step := range steps {
-		if r.step = step.name; slices.Contains(r.Finished, step.name) {
+		r.step = step.name
+		if slices.Contains(r.Finished, step.name) {
 			continue
 		}
 		r.progress(0, 0)
@@ -147,11 +148,13 @@ func (r *run) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.marker, r.item = *found, item; item.Version == 0 {
+	r.marker, r.item = *found, item
+	if item.Version == 0 {
 		if err := r.checkStart(ctx); err != nil {
 			return err
 		}
-		if r.Began = r.Now(); !r.Replace { // the consumers may be running, and what they have counted must stay whole
+		r.Began = r.Now()
+		if !r.Replace { // the consumers may be running, and what they have counted must stay whole
 			r.Finished = []string{clearing}
 		}
 	}
@@ -176,7 +179,8 @@ func (r *run) checkStart(ctx context.Context) error {
 func (r *run) save(ctx context.Context) error {
 	write := r.item.Next(codec.EncodeItem(&r.marker), port.Listing{})
 	err := cmp.Or(ctx.Err(), r.Table.Commit(ctx, port.Tx{write})[0])
-	if r.item = write.Item; errors.Is(err, port.ErrConflict) {
+	r.item = write.Item
+	if errors.Is(err, port.ErrConflict) {
 		return errors.New("another rebuild is working on this table")
 	}
 	return err

@@ -64,7 +64,8 @@ func (r *run) eachStaged(ctx context.Context, set staging, visit func([]staged) 
 		for query, more := (port.Range{Partition: set.partition(shard), Limit: chunkItems}), true; more; {
 			err := r.Retry(ctx, func() error {
 				page, err := r.readStaged(ctx, query)
-				if more = len(page) == query.Limit; err != nil || len(page) == 0 {
+				more = len(page) == query.Limit
+				if err != nil || len(page) == 0 {
 					return err
 				}
 				txs, err := visit(page)
@@ -161,7 +162,8 @@ func (r *run) restoreAccounts(ctx context.Context) error {
 			if err != nil {
 				return nil, err
 			}
-			if account.Position, account.Unlogged = (ledger.Position{}), nil; books[s.Key] != nil {
+			account.Position, account.Unlogged = (ledger.Position{}), nil
+			if books[s.Key] != nil {
 				account.Position = books[s.Key].Position
 			}
 			s.Value = codec.EncodeItem(account)
@@ -233,7 +235,8 @@ func (r *run) restoreTransfers(ctx context.Context) error {
 			if err != nil {
 				return nil, err
 			}
-			if s.Listing = store.PlaceOf(s.Key, t); effects.Changed {
+			s.Listing = store.PlaceOf(s.Key, t)
+			if effects.Changed {
 				s.Version, s.Value = s.Version+1, codec.EncodeItem(t)
 				out.Transfer(ctx, s.Item, t, false)
 			}

@@ -124,7 +124,8 @@ func (s *story) input(words []string, options map[string]string) Input {
 		in.Kind, in.By = personWords[verb], words[0]
 	case verdictWords[verb] != 0:
 		in.Kind, in.Step, in.Verdict, in.Until = Checked, Step(step), verdictWords[verb], s.now.Add(time.Hour)
-		if in.Flagged = options["built-in"] == "flags"; options["by"] == "callback" {
+		in.Flagged = options["built-in"] == "flags"
+		if options["by"] == "callback" {
 			in.Kind = CalledBack
 		}
 	default:

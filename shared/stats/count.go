@@ -115,7 +115,8 @@ func (c *chunk) commit(ctx context.Context, s *store.Store, copyNumber int) erro
 		changed[c.memoOf[i]] = changed[c.memoOf[i]] || newer
 		if now := standingOf(f.Transfer); newer && now != was {
 			minute := &changes[slices.Index(c.periods, periodsOf(f.Transfer)[0])]
-			if minute.cell(now, f.Channel, f.Rail).count(f.Transfer, now.final(), +1); was.Status != "" {
+			minute.cell(now, f.Channel, f.Rail).count(f.Transfer, now.final(), +1)
+			if was.Status != "" {
 				minute.cell(was, f.Channel, f.Rail).count(f.Transfer, was.final(), -1)
 			}
 		}

@@ -59,7 +59,8 @@ func (q *Query) intervals() ([]saga.Time, error) {
 	}
 	bounds := []saga.Time{from}
 	for at := from; at < to; bounds = append(bounds, at) {
-		if at = min(next(at), to); len(bounds) > MaxIntervals {
+		at = min(next(at), to)
+		if len(bounds) > MaxIntervals {
 			return nil, ErrTooManyIntervals
 		}
 	}
@@ -113,7 +114,8 @@ func (q *Query) Run(ctx context.Context, table port.Table) ([]*Row, error) {
 			for i := 0; err == nil && i < len(items); i++ {
 				r.After, err = items[i].Key.Sort, q.add(rows, bounds, items[i])
 			}
-			if more = len(items) == r.Limit; err != nil {
+			more = len(items) == r.Limit
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -155,7 +157,8 @@ func (q *Query) add(rows map[Group]*Row, bounds []saga.Time, item port.Item) err
 func (q *Query) group(all Group) (group Group, wanted bool) {
 	wanted = true
 	keep := func(name, value, where string) string {
-		if wanted = wanted && (where == "" || where == value); slices.Contains(q.By, name) {
+		wanted = wanted && (where == "" || where == value)
+		if slices.Contains(q.By, name) {
 			return value
 		}
 		return ""

@@ -92,7 +92,8 @@ func (c *outsideCheck) ask(ctx context.Context, i int, order *payment.Order, ans
 	if err != nil {
 		return Failure(ctx, c.Store, t, "the service's reason could not be sealed", err)
 	}
-	if answer.OutsideNote = outside.Note; outside.Verdict.Outranks(answer.Verdict) {
+	answer.OutsideNote = outside.Note
+	if outside.Verdict.Outranks(answer.Verdict) {
 		answer.Verdict, answer.Reason = outside.Verdict, outside.Reason
 	}
 	return answer

@@ -55,7 +55,8 @@ func (s *Store) Accept(ctx context.Context, settings *tenant.Settings, submissio
 	out, now := s.Outbox(), s.Now()
 	for i := range submissions {
 		t, err := s.Draft(ctx, settings, &submissions[i], now+saga.Time(i))
-		if results[i].Err = err; err == nil {
+		results[i].Err = err
+		if err == nil {
 			key := KeyOf(KindTransfer, t.Tenant, t.ID)
 			place := Active.Place(key, t.CreatedAt.Add(saga.AnswerWithin), t.CreatedAt)
 			results[i].Transfer = t
@@ -64,7 +65,8 @@ func (s *Store) Accept(ctx context.Context, settings *tenant.Settings, submissio
 	}
 	for n, err := range s.Table.Commit(ctx, txs...) {
 		r := &results[written[n]]
-		if r.Err = err; err == nil {
+		r.Err = err
+		if err == nil {
 			out.Transfer(ctx, txs[n][0].Item, r.Transfer, true)
 			s.Metrics.Count(port.Accepted, settings.ID, 1)
 		}

@@ -77,7 +77,8 @@ func Spans(t *saga.Transfer) (spans []port.Span) {
 		} else {
 			span.Name, span.Parent = saga.Step(i).String(), spanID(t, wholeSaga)
 		}
-		if span.ID = spanID(t, span.Name); period.To != 0 {
+		span.ID = spanID(t, span.Name)
+		if period.To != 0 {
 			spans = append(spans, span)
 		}
 	}

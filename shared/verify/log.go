@@ -94,7 +94,8 @@ func (c *logCheck) expect(s *scanned) {
 	case s.Err != nil:
 		e.needs = 0
 	case t != nil && (store.Active.On(s.Item) || !store.AtRest(t)):
-		if e.needs = 0; t.Checked() {
+		e.needs = 0
+		if t.Checked() {
 			e.needs = anyFact | opening
 		}
 	case store.Active.On(s.Item): // its fact is still owed
@@ -185,7 +186,8 @@ func (c *logCheck) read(ctx context.Context, records [][]byte) error {
 			if e.needs&byMeaning != 0 {
 				s = decode(s.Item)
 			}
-			if e.logged, e.has = fact.Version, e.has&^sameFact|anyFact; c.digest(s, e.needs) == e.digest {
+			e.logged, e.has = fact.Version, e.has&^sameFact|anyFact
+			if c.digest(s, e.needs) == e.digest {
 				e.has |= sameFact
 			}
 		}

@@ -76,7 +76,8 @@ func (d Delivery) Keep(tenant string, next saga.Time) Change {
 
 // Fail records a failed try.
 func (d Delivery) Fail(tenant string, now saga.Time, problem string) Change {
-	if d.Tries, d.Problem = d.Tries+1, problem; d.GivenUp() {
+	d.Tries, d.Problem = d.Tries+1, problem
+	if d.GivenUp() {
 		return d.Keep(tenant, now.Add(keepFailed))
 	}
 	return d.Keep(tenant, now.Add(Retries[d.Tries-1]))

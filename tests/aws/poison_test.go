@@ -56,7 +56,8 @@ func TestAPoisonCommandLandsInItsTenantsDLQWhileItsNeighboursFinish(t *testing.T
 		return len(poison) == 0
 	})
 	depth, err := stage.store.Queues.Depth(t.Context(), port.Queue{Owner: "globex", Function: topology.Balance})
-	if globex.Must(err); depth.Dead != 0 {
+	globex.Must(err)
+	if depth.Dead != 0 {
 		t.Errorf("globex has %d dead letters", depth.Dead)
 	}
 }

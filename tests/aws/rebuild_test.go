@@ -99,12 +99,14 @@ func TestATableDestroyedInMidTrafficIsRebuilt(t *testing.T) {
 	for _, id := range ids {
 		s.Rests(id, saga.Settled, "")
 	}
-	if s.Balance(account, 400, 0); len(gateway.Paid(t)) != 6 {
+	s.Balance(account, 400, 0)
+	if len(gateway.Paid(t)) != 6 {
 		t.Errorf("the gateway paid %v", gateway.Paid(t))
 	}
 	s.Refused(s.Post(t.Context(), "/v1/transfers", "first", e2e.Request(account, 101), nil), http.StatusUnprocessableEntity, "Idempotency-Key")
 	var allowance apiclient.List[api.Allowance]
-	if s.Must(s.Get(t.Context(), apiclient.AccountPath(account)+"/allowance", &allowance)); *allowance.Data[0].MonthlyRemaining != 4400 {
+	s.Must(s.Get(t.Context(), apiclient.AccountPath(account)+"/allowance", &allowance))
+	if *allowance.Data[0].MonthlyRemaining != 4400 {
 		t.Errorf("%d of the month's allowance is left", *allowance.Data[0].MonthlyRemaining)
 	}
 	if restored, err := s.Timeline(t.Context(), settled.ID); err != nil || !reflect.DeepEqual(restored, timeline) {

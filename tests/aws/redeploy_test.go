@@ -59,7 +59,8 @@ func TestARedeployWithTransfersInFlightLosesNone(t *testing.T) {
 	newcomer.Ends(e2e.Request(newcomer.Account(100), 100), saga.Settled, "")
 	for _, function := range []string{"api", "orchestrator", "balance", "gateway"} {
 		log, err := stage.localStack.FunctionLog(t.Context(), stage.deployment.Stage.Function(function))
-		if s.Must(err); !bytes.Contains(log, []byte(release)) {
+		s.Must(err)
+		if !bytes.Contains(log, []byte(release)) {
 			t.Errorf("%s still runs the old code", function)
 		}
 	}
@@ -82,7 +83,8 @@ func editTenant(s *e2e.Session, id, old, replacement string) {
 	s.Helper()
 	file := filepath.Join(stage.tenants, id+".yaml")
 	text, err := os.ReadFile(file)
-	if s.Must(err); !bytes.Contains(text, []byte(old)) {
+	s.Must(err)
+	if !bytes.Contains(text, []byte(old)) {
 		s.Fatalf("%s.yaml does not say %q", id, old)
 	}
 	s.Must(os.WriteFile(file, bytes.Replace(text, []byte(old), []byte(replacement), 1), 0o600))

@@ -84,7 +84,8 @@ var _ = add("lists, the statement and the allowance agree with what was paid", f
 
 	// The refused payment gave its allowance back; the returned one was made, and keeps it.
 	allowances, err := apiclient.All[api.Allowance](s.Context(), s.Client, apiclient.AccountPath(account)+"/allowance", nil, 0)
-	if s.Must(err); *allowances[len(allowances)-1].MonthlyRemaining != 500 {
+	s.Must(err)
+	if *allowances[len(allowances)-1].MonthlyRemaining != 500 {
 		s.Errorf("%d is left of the month, want 500", *allowances[len(allowances)-1].MonthlyRemaining)
 	}
 })

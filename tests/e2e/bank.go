@@ -121,7 +121,8 @@ func (s *Session) CallBack(path, secret string, at time.Time, signed, sent []byt
 	request.Header, err = bank.Sign(secret, Unique("msg"), at, signed)
 	s.Must(err)
 	got, err := reference.SendTo(s.Target.URL)(request)
-	if s.Must(err); got != status {
+	s.Must(err)
+	if got != status {
 		s.Fatalf("the callback %s got %d, want %d", sent, got, status)
 	}
 }

@@ -13,13 +13,15 @@ import (
 var _ = add("the console is served without a key, and its routes read amounts and sum holds", func(s *Session) {
 	for path, want := range map[string]string{"/console": "console/app.js", "/console/pages/overview.js": "Throughput", "/console/currencies.js": `"KWD":3`} {
 		var file strings.Builder
-		if s.Must((&apiclient.Client{URL: s.Target.URL}).Get(s.Context(), path, &file)); !strings.Contains(file.String(), want) {
+		s.Must((&apiclient.Client{URL: s.Target.URL}).Get(s.Context(), path, &file))
+		if !strings.Contains(file.String(), want) {
 			s.Errorf("%s lacks %s", path, want)
 		}
 	}
 
 	var typed api.Amount
-	if s.Must(s.Get(s.Context(), "/v1/amounts?currency=eur&typed=1.234,5", &typed)); typed != (api.Amount{Amount: 123450, Currency: "EUR"}) {
+	s.Must(s.Get(s.Context(), "/v1/amounts?currency=eur&typed=1.234,5", &typed))
+	if typed != (api.Amount{Amount: 123450, Currency: "EUR"}) {
 		s.Errorf("read as %+v", typed)
 	}
 	s.Refused(s.Get(s.Context(), "/v1/amounts?currency=EUR&typed=1,000", nil), http.StatusUnprocessableEntity, "ambiguous")

@@ -73,7 +73,8 @@ var _ = add("a return is booked once, and never for more than was paid", func(s 
 
 var _ = add("queues are counted, and only the operator sees the quarantine", func(s *Session) {
 	depths, err := apiclient.All[api.QueueDepth](s.Context(), s.Client, "/v1/queues", nil, 0)
-	if s.Must(err); len(depths) != len(topology.With(topology.OnQueue)) || depths[0].Waiting == nil {
+	s.Must(err)
+	if len(depths) != len(topology.With(topology.OnQueue)) || depths[0].Waiting == nil {
 		s.Errorf("the queues are %+v", depths)
 	}
 	s.Must(s.Get(s.Context(), "/v1/queues/gateway/dead-letters", nil))

@@ -69,12 +69,14 @@ var _ = add("a repeated request gets the same transfer, and another under its ke
 		return t, reply, err
 	}
 	first, reply, err := post(key, 100)
-	if s.Must(err); reply.Header.Get("Idempotent-Replayed") != "" {
+	s.Must(err)
+	if reply.Header.Get("Idempotent-Replayed") != "" {
 		s.Error("the first answer is marked as a replay")
 	}
 	for range 2 { // during the saga, and after it
 		again, reply, err := post(key, 100)
-		if s.Must(err); again.ID != first.ID || reply.Status != http.StatusAccepted || reply.Header.Get("Idempotent-Replayed") != "true" {
+		s.Must(err)
+		if again.ID != first.ID || reply.Status != http.StatusAccepted || reply.Header.Get("Idempotent-Replayed") != "true" {
 			s.Fatalf("the repeat got %s, %+v", again.ID, reply)
 		}
 		s.Rests(first.ID, saga.Settled, "")

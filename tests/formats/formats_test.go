@@ -49,7 +49,8 @@ type contents struct {
 func eachRelease(t *testing.T, test func(*testing.T, server.Options, contents)) {
 	t.Parallel()
 	releases, err := os.ReadDir("testdata")
-	if harness.Must(t, err); len(releases) == 0 {
+	harness.Must(t, err)
+	if len(releases) == 0 {
 		t.Fatal("there are no fixtures")
 	}
 	for _, release := range releases {
@@ -161,7 +162,8 @@ func TestAFolderVerifiesAndShowsWhatItDid(t *testing.T) {
 			harness.Sound(t, books)
 			for path, old := range stored.Replies {
 				var now any
-				if s.Must(s.Get(t.Context(), path, &now)); lacks(old, now) != "" {
+				s.Must(s.Get(t.Context(), path, &now))
+				if lacks(old, now) != "" {
 					t.Errorf("%s%s", path, lacks(old, now))
 				}
 			}
@@ -189,7 +191,8 @@ func finish(t *testing.T, options server.Options, open []string) {
 	}
 	s.Refused(s.Post(t.Context(), "/v1/batches?account="+accountID, "again", strings.NewReader(paymentFile), nil), http.StatusConflict)
 	var account api.Account
-	if s.Must(s.Get(t.Context(), apiclient.AccountPath(accountID), &account)); account.Held != 0 {
+	s.Must(s.Get(t.Context(), apiclient.AccountPath(accountID), &account))
+	if account.Held != 0 {
 		t.Errorf("%d is still held", account.Held)
 	}
 	harness.Sound(t, running.Store)
@@ -208,7 +211,8 @@ func TestAFolderRebuilds(t *testing.T) {
 		standingStill(t, options, func(_ *store.Store, s *e2e.Session) {
 			var now any
 			path := apiclient.AccountPath(accountID)
-			if s.Must(s.Get(t.Context(), path, &now)); lacks(stored.Replies[path], now) != "" {
+			s.Must(s.Get(t.Context(), path, &now))
+			if lacks(stored.Replies[path], now) != "" {
 				t.Errorf("the account%s", lacks(stored.Replies[path], now))
 			}
 		})

@@ -78,7 +78,8 @@ func sendSingly(b *testing.B, client *apiclient.Client) {
 			}
 		})
 	}
-	if clients.Wait(); b.Failed() {
+	clients.Wait()
+	if b.Failed() {
 		b.FailNow()
 	}
 }

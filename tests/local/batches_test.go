@@ -83,7 +83,8 @@ func TestOneOfManyOverlappingFilesIsPaid(t *testing.T) {
 			}
 		})
 	}
-	if senders.Wait(); len(accepted) != 1 {
+	senders.Wait()
+	if len(accepted) != 1 {
 		t.Fatalf("%d files were accepted", len(accepted))
 	}
 	for _, id := range []string{<-accepted, s.Batch("allow_duplicate=true&account="+account, e2e.CSV(3)), s.Batch("account="+other, e2e.CSV(3))} {

@@ -98,7 +98,8 @@ func TestCallsReachTheCapAndNeverPassIt(t *testing.T) {
 			account, ids := s.Account(1000), make([]string, 3*limit)
 			for i := range ids {
 				transfer, err := s.Send(t.Context(), e2e.Request(account, 1))
-				if ids[i] = transfer.ID; err != nil {
+				ids[i] = transfer.ID
+				if err != nil {
 					t.Error(err)
 				}
 			}

@@ -97,7 +97,8 @@ func killUnderLoad(t *testing.T, binary string) {
 		process = harness.Up(t, binary, data, tenants)
 		s = process.Session(t, "acme")
 	}
-	if settleAll(s, gateway, attempts); len(attempts) < 1500 {
+	settleAll(s, gateway, attempts)
+	if len(attempts) < 1500 {
 		t.Errorf("the server stopped answering after %d transfers", len(attempts))
 	}
 }

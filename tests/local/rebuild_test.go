@@ -62,7 +62,8 @@ func rebuildUnderLoad(t *testing.T, binary string) {
 	s = harness.Up(t, binary, rebuilt, tenants).Session(t, "acme")
 	for _, a := range attempts {
 		reply, err := s.Do(t.Context(), apiclient.Request{Method: http.MethodPost, Path: "/v1/transfers", IdempotencyKey: a.key, Body: e2e.Request(a.account, 100)}, nil)
-		if s.Must(err); a.accepted != "" && reply.Header.Get("Idempotent-Replayed") != "true" {
+		s.Must(err)
+		if a.accepted != "" && reply.Header.Get("Idempotent-Replayed") != "true" {
 			t.Fatalf("%s was accepted and then lost", a.accepted)
 		}
 	}
@@ -175,7 +176,8 @@ func TestARebuildResumesFromEveryStepAndServesOnlyWhenDone(t *testing.T) {
 				interrupt()
 			}
 		}})
-		if interrupt(); err == nil {
+		interrupt()
+		if err == nil {
 			break
 		} else if !errors.Is(err, context.Canceled) {
 			t.Fatal(err)
@@ -250,13 +252,15 @@ func TestLosingTheEndOfTheLogPaysNobodyTwice(t *testing.T) {
 				}
 				report, err = server.Rebuild(t.Context(), from, options.Options, rebuild.Options{SkipDamaged: true})
 			}
-			if s.Must(err); len(report.Gaps) != 1 {
+			s.Must(err)
+			if len(report.Gaps) != 1 {
 				t.Errorf("the gaps are %q", report.Gaps)
 			}
 			s = harness.Start(t, options).Session(t, "acme")
 			approve(paid.ID)
 			approve(unpaid.ID)
-			if s.Balance(account, 700, 0); len(gateway.Paid(t)) != 2 {
+			s.Balance(account, 700, 0)
+			if len(gateway.Paid(t)) != 2 {
 				t.Errorf("the gateway paid %v", gateway.Paid(t))
 			}
 		})

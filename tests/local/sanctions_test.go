@@ -109,7 +109,8 @@ func TestATransferThatWaitedIsScreenedAgainstTheNewLists(t *testing.T) {
 	approve(s, reviewed.ID) // screened again too, and the match that was approved does not stop it twice
 	s.Rests(reviewed.ID, saga.Settled, "")
 	events, err := s.Timeline(t.Context(), reviewed.ID)
-	if s.Must(err); !strings.Contains(fmt.Sprint(events), "rescreened") {
+	s.Must(err)
+	if !strings.Contains(fmt.Sprint(events), "rescreened") {
 		t.Errorf("the approved transfer was not screened again: %v", events)
 	}
 }

@@ -149,7 +149,8 @@ func TestVerifyBesideLiveTrafficRaisesNoFalseAlarm(t *testing.T) {
 	busy := 0
 	for range 8 {
 		report := harness.Audit(t, live)
-		if busy += report.Busy; report.Total > 0 {
+		busy += report.Busy
+		if report.Total > 0 {
 			t.Fatalf("false alarms: %+v", report.Discrepancies)
 		}
 	}

@@ -62,7 +62,8 @@ func TestEveryEventReachesItsEndpointThroughARebuild(t *testing.T) {
 			send := func(answer int64, waiting int) string {
 				status.Store(answer)
 				id := s.Ends(e2e.Request(account, 100), saga.Settled, "").ID
-				if s.Must(running.Engine.Drain(t.Context())); len(undelivered(s)) != waiting {
+				s.Must(running.Engine.Drain(t.Context()))
+				if len(undelivered(s)) != waiting {
 					t.Fatalf("undelivered: %+v", undelivered(s))
 				}
 				return id
@@ -102,7 +103,8 @@ func TestEveryEventReachesItsEndpointThroughARebuild(t *testing.T) {
 				got = append(got, r.Data.ID+" "+r.Type)
 			}
 			slices.Sort(got)
-			if slices.Sort(want); !slices.Equal(got, want) {
+			slices.Sort(want)
+			if !slices.Equal(got, want) {
 				t.Errorf("the endpoint then heard %q, want %q", got, want)
 			}
 		})
@@ -124,7 +126,8 @@ func TestARefusedEndpointLeavesNoSecret(t *testing.T) {
 		s.Must(add())
 	}
 	before := stored()
-	if s.Refused(add(), http.StatusConflict, "ten"); stored() != before {
+	s.Refused(add(), http.StatusConflict, "ten")
+	if stored() != before {
 		t.Errorf("the key table grew from %d items to %d", before, stored())
 	}
 }
@@ -150,7 +153,8 @@ func TestPollingFromTheResumeCursorSeesOnlyWhatIsNew(t *testing.T) {
 		id := s.Ends(e2e.Request(account, 100), saga.Settled, "").ID
 		var page api.Events
 		s.Must(s.Get(t.Context(), "/v1/events?cursor="+cursor, &page))
-		if cursor = page.ResumeCursor; len(page.Data) != 1 || page.Data[0].Data.ID != id || page.NextCursor != nil {
+		cursor = page.ResumeCursor
+		if len(page.Data) != 1 || page.Data[0].Data.ID != id || page.NextCursor != nil {
 			t.Fatalf("got %+v, want only the event of %s", page, id)
 		}
 	}

@@ -121,7 +121,8 @@ func (t *table) get(p *process, wanted types.KeysAndAttributes) (found []attribu
 	case t.cached == nil:
 		weight = 0.5
 	default:
-		if weight = 0; t.areCached(p, keys) {
+		weight = 0
+		if t.areCached(p, keys) {
 			took = cacheHit
 		}
 	}
@@ -129,7 +130,8 @@ func (t *table) get(p *process, wanted types.KeysAndAttributes) (found []attribu
 	time.Sleep(half)
 	defer time.Sleep(half)
 	for _, item := range t.AsOf(0, keys...) {
-		if p.read(item.Key, weight*units(size(item), readUnit)); item.Version > 0 {
+		p.read(item.Key, weight*units(size(item), readUnit))
+		if item.Version > 0 {
 			found = append(found, attributesOf(item))
 		}
 	}
@@ -142,7 +144,8 @@ func (t *table) areCached(p *process, keys []port.Key) bool {
 	defer t.mu.Unlock()
 	all := true
 	for _, item := range t.AsOf(0, keys...) {
-		if p.use(cacheReads, "", 1); time.Since(t.cached[item.Key]) > cacheLife {
+		p.use(cacheReads, "", 1)
+		if time.Since(t.cached[item.Key]) > cacheLife {
 			t.cached[item.Key], all = time.Now(), false
 			p.read(item.Key, units(size(item), readUnit)/2)
 		}
@@ -268,7 +271,8 @@ func (t *table) holds(tx port.Tx) bool {
 
 func (t *table) apply(p *process, tx port.Tx) bool {
 	applies := t.holds(tx)
-	if t.bill(p, tx, applies); applies {
+	t.bill(p, tx, applies)
+	if applies {
 		t.Commit(context.Background(), tx)
 	}
 	return applies

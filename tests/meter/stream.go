@@ -102,7 +102,8 @@ func (c *cloud) consume(ctx context.Context, f topology.Function, s *shard) {
 		next = time.Now().Add(every)
 		if pending := s.from(position); len(pending) > 0 {
 			done := c.deliver(f, pending)
-			if position += done; done < len(pending) { // a full batch waits for no window
+			position += done
+			if done < len(pending) { // a full batch waits for no window
 				next = time.Now()
 			}
 		}

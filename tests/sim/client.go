@@ -131,7 +131,8 @@ func listAll[T any](w *world, who caller, path string) (all []T) {
 			Next *string `json:"next_cursor"`
 		}
 		w.decode(w.expect(w.insist(who, fmt.Sprint("GET ", path, cursor), nil), http.StatusOK), &page)
-		if all = append(all, page.Data...); page.Next == nil {
+		all = append(all, page.Data...)
+		if page.Next == nil {
 			return all
 		}
 		cursor = "&cursor=" + *page.Next

@@ -104,7 +104,8 @@ func (w *world) publish(record port.Record) {
 }
 
 func (w *world) arrive(s *shard, record []byte) {
-	if s.unread = append(s.unread, record); s.reading {
+	s.unread = append(s.unread, record)
+	if s.reading {
 		return
 	}
 	s.reading = true

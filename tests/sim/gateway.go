@@ -72,7 +72,8 @@ func (w *world) pay(o *order) answer {
 
 func (w *world) decide(o *order) {
 	status := &o.payment.status
-	if status.Status = "settled"; o.fate.rejects {
+	status.Status = "settled"
+	if o.fate.rejects {
 		status.Status, status.Reason = "rejected", "AC04"
 	}
 	if o.fate.callsBack {

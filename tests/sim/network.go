@@ -129,7 +129,8 @@ func (w *world) receiveWebhook(b *bank, body []byte) answer {
 	if o == nil {
 		return answer{status: http.StatusBadRequest}
 	}
-	if w.see(o, event.Data); w.strikes(outsideFails) {
+	w.see(o, event.Data)
+	if w.strikes(outsideFails) {
 		o.hookFailed = true
 		return answer{status: http.StatusInternalServerError}
 	} else if o.hookFailed {

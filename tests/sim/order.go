@@ -197,7 +197,8 @@ type movement struct {
 
 func (w *world) move(b *bank, account string, amount int64) {
 	key, m, kind := fmt.Sprint("movement-", len(b.movements)), &movement{account: account, amount: amount}, "deposits"
-	if b.movements[store.DeriveID("mv", b.id(), key)] = m; amount < 0 {
+	b.movements[store.DeriveID("mv", b.id(), key)] = m
+	if amount < 0 {
 		kind, amount = "withdrawals", -amount
 	}
 	if b.core != nil { // its money moves without Sluice

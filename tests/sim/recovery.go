@@ -38,7 +38,8 @@ func (t interrupted) Commit(ctx context.Context, txs ...port.Tx) []error {
 		if strings.HasPrefix(tx[0].Key.Partition, rebuild.Kind+"/") {
 			*t.left--
 		}
-		if errs[i] = errInjected; *t.left >= 0 {
+		errs[i] = errInjected
+		if *t.left >= 0 {
 			errs[i] = t.Table.Commit(ctx, tx)[0]
 		}
 	}
@@ -81,7 +82,8 @@ func (w *world) loseTable() {
 	lines := w.statementLines()
 	w.auditRestored()
 	if len(report.Gaps) > 0 && options.Gap == "" {
-		if w.reach(lineLost); w.statementLines() == lines {
+		w.reach(lineLost)
+		if w.statementLines() == lines {
 			w.violate("no line of a statement was lost, and the rebuild reports gaps: %q", report.Gaps)
 		}
 	}
@@ -145,7 +147,8 @@ func (w *world) auditRestored() {
 // verify is the product's own audit, as a second opinion.
 func (w *world) verify() {
 	audit := verify.Audit{Store: store.New(w.soundPlatform()), Tail: w.log.Replay}
-	if w.must("verifying", audit.Run(context.Background())); audit.Total > 0 {
+	w.must("verifying", audit.Run(context.Background()))
+	if audit.Total > 0 {
 		w.violate("verify finds %+v", audit.Discrepancies)
 	}
 }

@@ -86,7 +86,8 @@ func (s *scheduler) spare() *task {
 		}()
 		for t.yield = yield; ; {
 			t.body()
-			if s.idle = append(s.idle, t); !yield(struct{}{}) {
+			s.idle = append(s.idle, t)
+			if !yield(struct{}{}) {
 				return
 			}
 		}
@@ -111,7 +112,8 @@ func (s *scheduler) sleep(d time.Duration) {
 		return
 	}
 	t := s.current
-	if s.plan(d, t, nil); !t.yield(struct{}{}) {
+	s.plan(d, t, nil)
+	if !t.yield(struct{}{}) {
 		panic(errOver)
 	}
 }
@@ -127,7 +129,8 @@ func (s *scheduler) run() {
 	for !s.over && len(s.agenda) > 0 {
 		next := s.agenda[0]
 		heap.Pop(&s.agenda)
-		if s.elapsed = next.at; next.task != nil {
+		s.elapsed = next.at
+		if next.task != nil {
 			s.enter(next.task)
 		} else {
 			next.action()

@@ -70,7 +70,8 @@ func TestSeeds(t *testing.T) {
 	}
 	t.Logf("%d seeds, %d transfers", *numSeeds, transfers)
 	for _, m := range slices.SortedStableFunc(slices.Values(allMarks), func(a, b mark) int { return reached[a] - reached[b] }) {
-		if t.Logf("%6d seeds: %s", reached[m], m); reached[m] == 0 && *numSeeds >= seedsForMarks && failures == 0 {
+		t.Logf("%6d seeds: %s", reached[m], m)
+		if reached[m] == 0 && *numSeeds >= seedsForMarks && failures == 0 {
 			t.Errorf("never reached: %s", m)
 		}
 	}

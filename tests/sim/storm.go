@@ -181,7 +181,8 @@ func (w *world) planTroubles(listsLate bool) {
 	b, down, control := w.drawBank(), pick(w, unreachable, overloaded, broken, mute), pick(w, "paused", "gateway_paused")
 	for _, system := range []string{"gateway", "check", "ledger"} {
 		spell(0.35, func(on bool) {
-			if b.outages[system] = up; on {
+			b.outages[system] = up
+			if on {
 				b.outages[system] = down
 			}
 		})

@@ -142,7 +142,8 @@ func TestVerifyCatchesRewritingAndTruncation(t *testing.T) {
 		unsigned, err := audit.Record(ctx, s, "acme", audit.Act{Holder: "somebody", Action: "deposit", Outcome: audit.Done})
 		harness.Must(t, err)
 		harness.Sound(t, s)
-		if harness.Must(t, remove(s, audit.EntryKey("acme", unsigned))); harness.Audit(t, s).Total == 0 {
+		harness.Must(t, remove(s, audit.EntryKey("acme", unsigned)))
+		if harness.Audit(t, s).Total == 0 {
 			t.Error("sluice verify misses the removal of an entry that no checkpoint covers yet")
 		}
 	})

@@ -25,7 +25,8 @@ func TestAFullBacklogRefusesOnlyNewTransfers(t *testing.T) {
 	ids := sendMany(s, account, 4)
 
 	reply, err := submit("sixth")
-	if s.Refused(err, http.StatusTooManyRequests, "max_backlog"); reply.Header.Get("Retry-After") == "" {
+	s.Refused(err, http.StatusTooManyRequests, "max_backlog")
+	if reply.Header.Get("Retry-After") == "" {
 		t.Error("no Retry-After")
 	}
 	if reply, err = submit("first"); err != nil || reply.Header.Get("Idempotent-Replayed") != "true" {

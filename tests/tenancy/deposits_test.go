@@ -116,7 +116,8 @@ func floodDeposits(t *testing.T, perSecond int) {
 	began, offered := time.Now(), perSecond*int(lasting.Seconds())
 	for n := range offered {
 		requests.Go(func() { post(fmt.Sprint("/v1/accounts/", n%accounts, "/deposits"), fmt.Sprint(n), `{"amount": 1}`) })
-		if time.Sleep(time.Second / time.Duration(perSecond)); n == offered/2 {
+		time.Sleep(time.Second / time.Duration(perSecond))
+		if n == offered/2 {
 			requests.Go(func() { post("/v1/accounts/0/freeze", "", "") })
 		}
 	}
@@ -129,7 +130,8 @@ func floodDeposits(t *testing.T, perSecond int) {
 
 	outcomes, deposited := map[string]int{}, 0
 	for entry, err := range audit.Entries(ctx, s, "acme", 0) {
-		if harness.Must(t, err); entry.Action == "deposit" {
+		harness.Must(t, err)
+		if entry.Action == "deposit" {
 			outcomes[entry.Outcome]++
 		}
 	}

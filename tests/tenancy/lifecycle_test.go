@@ -152,7 +152,8 @@ func TestChangingIsolationWithWorkInFlightLosesNothing(t *testing.T) {
 	for _, id := range ids {
 		s.Rests(id, saga.Settled, "")
 	}
-	if s.Balance(account, 0, 0); len(gateway.Paid(t)) != len(ids) {
+	s.Balance(account, 0, 0)
+	if len(gateway.Paid(t)) != len(ids) {
 		t.Errorf("%d of %d were paid", len(gateway.Paid(t)), len(ids))
 	}
 }
@@ -228,7 +229,8 @@ func TestSanctionsListsAreReloadedUnlessShrunkenOrUnreadable(t *testing.T) {
 		running.Stop(t)
 		write(t, options.SanctionsDir, "sdn.csv", refused)
 		running = harness.Start(t, options)
-		if s = running.Session(t, "acme"); entries() != 30 {
+		s = running.Session(t, "acme")
+		if entries() != 30 {
 			t.Errorf("%d entries are in force", entries())
 		}
 	}

@@ -65,7 +65,8 @@ func variedTraffic(s *e2e.Session) (secrets []string) {
 	minted.Ends(request(1), saga.Settled, "")
 	s.Ends(request(1e9), saga.Rejected, saga.CodeNoFunds)
 	refused, err := s.Pay(s.Context(), request(refusedAmount))
-	if s.Must(err); refused.Status != saga.Rejected {
+	s.Must(err)
+	if refused.Status != saga.Rejected {
 		s.Fatalf("the gateway's refusal left %+v", refused)
 	}
 	s.Ends(request(1, func(r *payment.Request) { r.Initiator = payeeName }), saga.Rejected, saga.CodeNotEntitled)
@@ -108,7 +109,8 @@ func TestNothingPersonalIsStoredOrLoggedInTheClear(t *testing.T) {
 	t.Parallel()
 	gateway := harness.NewGateway(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		var order payment.Order
-		if peek(r, &order); order.Amount == refusedAmount {
+		peek(r, &order)
+		if order.Amount == refusedAmount {
 			fmt.Fprintf(w, `{"status": "rejected", "reason": %q}`, gatewayWords)
 			return
 		}

@@ -52,7 +52,8 @@ func (s *Server) reloadTenants(ctx context.Context, explain bool) (waiting bool,
 			s.Store.Logger.Error("a tenant keeps its old settings", "tenant", id, "error", objection)
 		}
 		waiting = waiting || errors.Is(objection, lifecycle.ErrStranded)
-		if next[id] = old[id]; old[id] == nil {
+		next[id] = old[id]
+		if old[id] == nil {
 			delete(next, id)
 		}
 	}

@@ -64,7 +64,8 @@ func TestSluiceAndTheReferenceBankKeepToTheDocument(t *testing.T) {
 			defer mu.Unlock()
 			delete(uncalled, op.OperationID)
 			body, _ := io.ReadAll(r.Body)
-			if r.Body = io.NopCloser(bytes.NewReader(body)); op.RequestBody != nil {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			if op.RequestBody != nil {
 				valid(op.OperationID+"'s request", op.RequestBody.Content, r.Header.Get("Content-Type"), body)
 			}
 			reply := httptest.NewRecorder()

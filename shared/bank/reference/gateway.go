@@ -47,7 +47,8 @@ func (b *Bank) pay(id, reference string, fresh Payment) Payment {
 		if outcome.Status == returned {
 			outcome = gateway.Status{Status: settled}
 		}
-		if p, p.Status = fresh, outcome; script.Later {
+		p, p.Status = fresh, outcome
+		if script.Later {
 			p.Status = gateway.Status{Status: pending}
 			b.plan(b.options.Delay, func(ctx context.Context) { b.become(ctx, id, pending, outcome) })
 		}

@@ -111,7 +111,8 @@ func (f *Finder) candidates(ctx context.Context, b *batch.Batch, content uint64)
 	if err != nil || len(recent) == 0 {
 		return nil, err
 	}
-	if f.newest = recent[0].Number; b.Options.AllowDuplicate {
+	f.newest = recent[0].Number
+	if b.Options.AllowDuplicate {
 		return nil, nil
 	}
 	copies, err := f.latest(ctx, copiesPartition(b.Tenant, content), seen, maxCopies)

@@ -196,7 +196,8 @@ func TestRepeatsAreFoundThroughoutALargeFile(t *testing.T) {
 	d := newDesk(t)
 	var all, earlier, fresh []string
 	for i := range 17_000 { // more than one run of fingerprints
-		if all = append(all, fmt.Sprint(i)); i%1000 == 999 {
+		all = append(all, fmt.Sprint(i))
+		if i%1000 == 999 {
 			fresh = append(fresh, all[i])
 		} else {
 			earlier = append(earlier, all[i])

@@ -45,7 +45,8 @@ func (s *source) ReadByte() (byte, error) {
 	}
 	if len(s.ahead) == 0 {
 		n, err := io.ReadAtLeast(s.text, s.buffer, 1)
-		if s.note(err); err != nil {
+		s.note(err)
+		if err != nil {
 			return 0, err
 		}
 		s.ahead = s.buffer[:n]

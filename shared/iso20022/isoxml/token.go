@@ -84,7 +84,8 @@ func (z *tokenizer) plain(ahead []byte) (t token, length int) {
 		if t.name, ok = z.names[string(name)]; !ok || !complete {
 			return t, 0
 		}
-		if t.kind = startTag; closing {
+		t.kind = startTag
+		if closing {
 			t.kind = endTag
 		}
 		return t, len(tag) + len("<>")

@@ -86,7 +86,8 @@ func TestTheKeyFilterNeverHidesAnItem(t *testing.T) {
 			t.Errorf("run %d: the filter rules nothing out", run)
 		}
 		survivor := disk.CrashClone(vfs.CrashCloneCfg{})
-		if closeEngine(t, e); strings.HasPrefix(end, "crash") {
+		closeEngine(t, e)
+		if strings.HasPrefix(end, "crash") {
 			disk = survivor
 		}
 	}

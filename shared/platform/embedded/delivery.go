@@ -117,7 +117,8 @@ func (qs *queues) finish(q *queue, g *fifo, again []bool) {
 		}
 		g.messages[0], g.messages, m.gone, m.Dead = nil, g.messages[1:], !failed, failed
 		q.inFlight--
-		if qs.touch(m); failed {
+		qs.touch(m)
+		if failed {
 			q.push(m)
 		}
 	}

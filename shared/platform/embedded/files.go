@@ -114,7 +114,8 @@ func (f Folder) List(_ context.Context, prefix, after string, limit int) (names 
 		// With its slash, a folder sorts where its files' names do.
 		children := make([]string, len(entries))
 		for i, entry := range entries {
-			if children[i] = dir + entry.Name(); entry.IsDir() {
+			children[i] = dir + entry.Name()
+			if entry.IsDir() {
 				children[i] += "/"
 			}
 		}

@@ -62,7 +62,8 @@ func openStream(j *journal) (*stream, error) {
 	if it.Last() {
 		s.next = binary.BigEndian.Uint64(it.Key()[1:]) + 1
 	}
-	if s.trimmed = s.next; it.First() {
+	s.trimmed = s.next
+	if it.First() {
 		s.trimmed = binary.BigEndian.Uint64(it.Key()[1:])
 	}
 	s.durable, s.tailStart = s.next, s.next
@@ -111,7 +112,8 @@ func (s *stream) seal(batch *pebble.Batch, thorough bool) func() {
 func (s *stream) saveCheckpoints(batch *pebble.Batch) {
 	passed := s.durable
 	for _, r := range s.readers {
-		if passed = min(passed, r.position); r.position != r.saved {
+		passed = min(passed, r.position)
+		if r.position != r.saved {
 			r.saved = r.position
 			set(batch, append([]byte{spaceCheckpoint}, r.Name...), binary.BigEndian.AppendUint64(nil, r.position))
 		}

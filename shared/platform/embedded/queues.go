@@ -87,7 +87,8 @@ func (qs *queues) seal(batch *pebble.Batch, thorough bool) func() {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	for _, m := range qs.dirty {
-		if m.dirty = false; !m.gone {
+		m.dirty = false
+		if !m.gone {
 			m.saved = true
 			set(batch, sequenceKey(spaceQueue, m.sequence), codec.EncodeItem(m))
 		} else if m.saved {
@@ -130,7 +131,8 @@ func (qs *queues) put(ctx context.Context, dead bool, messages []port.Message) [
 			qs.next++
 			qs.touch(queued)
 			q := qs.named(m.Queue)
-			if q.push(queued); !slices.Contains(touched, q) {
+			q.push(queued)
+			if !slices.Contains(touched, q) {
 				touched = append(touched, q)
 			}
 		}

@@ -139,7 +139,8 @@ func (e *Engine) CatchUp(ctx context.Context, functions ...string) error {
 			case <-advanced:
 			case <-ctx.Done():
 			}
-			if s.mu.Lock(); ctx.Err() != nil {
+			s.mu.Lock()
+			if ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}

@@ -33,7 +33,8 @@ func openRedo(j *journal, t *table) (*redo, error) {
 		r.absorbed = binary.BigEndian.Uint64(value)
 		return false, nil
 	})
-	if r.next = r.absorbed; err != nil {
+	r.next = r.absorbed
+	if err != nil {
 		return nil, err
 	}
 	err = j.each(spaceRedo, sequenceKey(spaceRedo, r.absorbed)[1:], func(key, changes []byte) (bool, error) {

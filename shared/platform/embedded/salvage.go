@@ -119,7 +119,8 @@ func (s *Salvage) copyState(into *pebble.DB) (err error) {
 		ReadOnly: true, ErrorIfNotExists: true, Logger: pebbleLogger{slog.New(slog.DiscardHandler)},
 		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}}, // the default ends the process
 	})
-	if s.unreadable = unreadable; unreadable != nil {
+	s.unreadable = unreadable
+	if unreadable != nil {
 		return nil //nolint:nilerr // the rebuild goes on without it
 	}
 	for _, space := range []byte{spaceLog, spaceQueue, spaceCheckpoint} {

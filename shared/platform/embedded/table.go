@@ -64,7 +64,8 @@ func (t *table) seal(batch *pebble.Batch, _ bool) func() {
 	var key, value []byte
 	for changed, was := range t.changed {
 		item, _ := t.recall(changed)
-		if key = appendKey(key[:0], changed); item.Version == 0 {
+		key = appendKey(key[:0], changed)
+		if item.Version == 0 {
 			unset(batch, key)
 		} else {
 			value = appendItem(value[:0], item)
@@ -83,7 +84,8 @@ func (t *table) seal(batch *pebble.Batch, _ bool) func() {
 	t.changedSize = 0
 	full := t.hotSize >= hotBytes
 	return func() {
-		if absorbed(); full {
+		absorbed()
+		if full {
 			clear(t.cooling)
 			t.hot, t.cooling, t.hotSize = t.cooling, t.hot, 0
 			t.evictions++
@@ -257,7 +259,8 @@ func (t *table) apply(tx port.Tx) error {
 		if tx[i].Delete {
 			item = port.Item{Key: item.Key}
 		}
-		if t.put(item); t.redo != nil {
+		t.put(item)
+		if t.redo != nil {
 			t.redo.add(item)
 		} else {
 			t.unsynced[item.Key] = t.batches
@@ -280,7 +283,8 @@ func (t *table) put(item port.Item) {
 		t.changedSize += len(item.Value)
 	}
 	t.hot[item.Key] = item
-	if t.hotSize += len(item.Value) - len(was.Value); item.Listing == was.Listing {
+	t.hotSize += len(item.Value) - len(was.Value)
+	if item.Listing == was.Listing {
 		return
 	}
 	t.listed.move(item.Key, was.Listing, item.Listing)

@@ -156,7 +156,8 @@ func quietP99(b *testing.B, client *apiclient.Client) time.Duration {
 		time.Sleep(time.Until(due))
 		transfers.Go(func() {
 			t, err := client.Pay(b.Context(), e2e.Request("a0", 1))
-			if took[i] = time.Since(due); err != nil || t.Status != saga.Settled {
+			took[i] = time.Since(due)
+			if err != nil || t.Status != saga.Settled {
 				b.Errorf("a quiet transfer is %s: %v", t.Status, err)
 			}
 		})

@@ -34,7 +34,8 @@ func (l *Log) Append(_ context.Context, records ...port.Record) error {
 		if err := r.Validate(); err != nil {
 			return err
 		}
-		if l.records = append(l.records, r.Data); l.Appended != nil {
+		l.records = append(l.records, r.Data)
+		if l.Appended != nil {
 			l.Appended(r)
 		}
 	}

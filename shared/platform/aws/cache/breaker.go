@@ -56,7 +56,8 @@ func (b *breaker) get(ctx context.Context, keys []port.Key) []port.Item {
 	case got = <-answered:
 	case <-time.After(patience):
 	}
-	if b.record(got.err); got.err != nil {
+	b.record(got.err)
+	if got.err != nil {
 		return nil
 	}
 	return got.items

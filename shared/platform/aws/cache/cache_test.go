@@ -129,7 +129,8 @@ func TestADeadSharedCacheCostsOnlyALittleTime(t *testing.T) {
 				var healed atomic.Bool
 				var asked atomic.Int64
 				_, cached := setUp(2, func(ctx context.Context, keys []port.Key) ([]port.Item, error) {
-					if asked.Add(1); healed.Load() {
+					asked.Add(1)
+					if healed.Load() {
 						return at(1, keys), nil
 					}
 					fault(ctx)

@@ -138,7 +138,8 @@ func (t *Table) query(ctx context.Context, input *dynamodb.QueryInput, hashAttr,
 				matches = append(matches, stored)
 			}
 		}
-		if input.ExclusiveStartKey = out.LastEvaluatedKey; len(matches) >= r.Limit || len(out.LastEvaluatedKey) == 0 {
+		input.ExclusiveStartKey = out.LastEvaluatedKey
+		if len(matches) >= r.Limit || len(out.LastEvaluatedKey) == 0 {
 			return decode(matches[:min(len(matches), r.Limit)])
 		}
 	}

@@ -113,7 +113,8 @@ func (q *Queues) sendBatch(ctx context.Context, name string, left []outgoing) er
 			if slices.ContainsFunc(out.Successful, func(e types.SendMessageBatchResultEntry) bool { return aws.ToString(e.Id) == id }) {
 				*m.err = nil
 			} else if f := slices.IndexFunc(out.Failed, func(e types.BatchResultErrorEntry) bool { return aws.ToString(e.Id) == id }); f >= 0 {
-				if *m.err = entryFailure(out.Failed[f]); !out.Failed[f].SenderFault {
+				*m.err = entryFailure(out.Failed[f])
+				if !out.Failed[f].SenderFault {
 					again, err = append(again, m), *m.err
 				}
 			}

@@ -69,7 +69,8 @@ func (l *Log) shards(ctx context.Context) ([]types.Shard, error) {
 		if err != nil {
 			return nil, err
 		}
-		if shards = append(shards, out.Shards...); out.NextToken == nil {
+		shards = append(shards, out.Shards...)
+		if out.NextToken == nil {
 			return shards, nil
 		}
 		input = &kinesis.ListShardsInput{NextToken: out.NextToken} // a token and a name together are refused

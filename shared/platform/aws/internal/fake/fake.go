@@ -60,7 +60,8 @@ func (s Service[In]) Do(r *http.Request) (*http.Response, error) {
 	case Fault:
 		w.Header().Set("X-Amzn-ErrorType", fault.Code)
 		w.WriteHeader(cmp.Or(fault.Status, http.StatusBadRequest))
-		if reply = fault.Fields; fault.Fields == nil {
+		reply = fault.Fields
+		if fault.Fields == nil {
 			reply = Object{}
 		}
 	}
