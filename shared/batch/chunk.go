@@ -154,7 +154,7 @@ var ErasedReason = payment.Reason{Code: "AC04", Detail: vault.ErrErased.Error()}
 func (p *part) erased() []Line {
 	lines, faulty := make([]Line, len(p.Positions)), p.Faulty
 	for i, position := range p.Positions {
-		lines[i] = (Line{Position: position, Erased: true})
+		lines[i] = Line{Position: position, Erased: true}
 		if len(faulty) > 0 && faulty[0] == position {
 			lines[i].Fault, faulty = &ErasedReason, faulty[1:]
 		}

@@ -53,7 +53,7 @@ func checkAccounts(a *Audit) check {
 		Finish: func(ctx context.Context) error {
 			maps.DeleteFunc(b.summed, func(key port.Key, tally *ledger.Tally) bool { return len(compare(b.stated[key], tally)) == 0 })
 			suspects := slices.SortedFunc(maps.Keys(b.summed), func(x, y port.Key) int { return cmp.Compare(x.Partition, y.Partition) })
-			b = (books{})
+			b = books{}
 			if len(suspects) == 0 {
 				return nil
 			}
