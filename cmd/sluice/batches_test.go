@@ -15,11 +15,12 @@ import (
 func TestAFileThatIsTooMuchForOneRequestIsUploaded(t *testing.T) {
 	const file = "payee_name,iban,amount,currency\nAda Quill,DE89370400440532013000,1.00,EUR\n"
 	uploaded := make(chan string, 1)
-	stage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	var stage *httptest.Server
+	stage = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // a short read fails the comparison
 		switch {
 		case r.URL.Path == "/v1/uploads":
-			fmt.Fprintf(w, `{"id": "u1", "url": "http://%s/bucket"}`, r.Context().Value(http.LocalAddrContextKey))
+			fmt.Fprintf(w, `{"id": "u1", "url": "%s/bucket"}`, stage.URL)
 		case r.URL.Path == "/bucket":
 			uploaded <- string(body)
 		case r.URL.Query().Get("upload") == "u1":
@@ -28,6 +29,7 @@ func TestAFileThatIsTooMuchForOneRequestIsUploaded(t *testing.T) {
 			w.WriteHeader(http.StatusRequestEntityTooLarge)
 		}
 	}))
+	stage.Start()
 	defer stage.Close()
 	path := filepath.Join(t.TempDir(), "payments.csv")
 	harness.Must(t, os.WriteFile(path, []byte(file), 0o600))
