@@ -200,7 +200,7 @@ func (s *server) reported(ctx context.Context, t *saga.Transfer, answer gateway.
 		return nil, nil
 	case answer.Kind == saga.Unknown:
 		return nil, fieldProblem(http.StatusUnprocessableEntity, "body", t.ID+": "+answer.Reason)
-	case answer.Amount < 0 || answer.Amount > t.Amount:
+	case !answer.Fits(t):
 		return nil, fieldProblem(http.StatusUnprocessableEntity, "body.returned_amount", "must be within the transfer's amount")
 	}
 	for _, in := range answer.Inputs(ctx, s.Store, t) {

@@ -84,7 +84,7 @@ func (r *rehearsal) run(ctx context.Context, c *caller, request payment.Request)
 	}
 	account := accounts[request.Account]
 	if account == nil { // it has no key either, and drafting would make one
-		return []DryStep{dryStep(saga.Entitlements, step.Verdict(account.Refuses(nil)))}, nil
+		return []DryStep{dryStep(saga.Entitlements, step.NoAccount)}, nil
 	}
 	// No real idempotency key is empty, so the draft is not taken for a transfer that has been counted.
 	t, err := r.Draft(ctx, c.settings, &store.Submission{Request: request}, r.Now())

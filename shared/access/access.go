@@ -68,7 +68,8 @@ func RecordKey(tenantID, id string) port.Key {
 const (
 	operatorPrefix = "sk_op_"
 	livePrefix     = "sk_live_"
-	sandboxPrefix  = "sk_test_" // as long as livePrefix
+	// SandboxPrefix starts a sandbox's keys. It is as long as livePrefix.
+	SandboxPrefix = "sk_test_"
 )
 
 // prefix shows a key's mode and tenant. With nil settings it is an operator's.
@@ -79,7 +80,7 @@ func prefix(settings *tenant.Settings) string {
 	case settings.Mode == tenant.Live:
 		return livePrefix + settings.ID + "_"
 	}
-	return sandboxPrefix + settings.ID + "_"
+	return SandboxPrefix + settings.ID + "_"
 }
 
 // idLength is the part of a token that names its record.

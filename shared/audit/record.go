@@ -11,7 +11,6 @@ import (
 
 	"sluice/shared/codec"
 	"sluice/shared/port"
-	"sluice/shared/saga"
 	"sluice/shared/store"
 	"sluice/shared/vault"
 )
@@ -119,7 +118,7 @@ func (l *link) storeAfter(ctx context.Context, s *store.Store, tenant string, ac
 		l.Open = max(0, l.Open-1)
 	}
 	key := EntryKey(tenant, l.Sequence)
-	write := port.Item{Key: key}.Next(codec.EncodeItem(l), store.Active.Place(key, l.At.Add(saga.AnswerWithin), l.At))
+	write := port.Item{Key: key}.Next(codec.EncodeItem(l), store.Owing(key, l.At))
 	return write.Item, s.Table.Commit(ctx, port.Tx{write})[0]
 }
 

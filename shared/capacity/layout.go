@@ -6,9 +6,9 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strconv"
 	"time"
 
+	"sluice/shared/store"
 	"sluice/shared/tenant"
 	"sluice/shared/topology"
 )
@@ -133,7 +133,7 @@ func fullestShard(tenants []Layout, shards int) (load float64, widest *Layout) {
 	for i := range tenants {
 		t := &tenants[i]
 		for lane := range t.Lanes {
-			n := ShardOf(t.Tenant+"/"+strconv.Itoa(lane), shards)
+			n := ShardOf(store.LaneKey(t.Tenant, lane), shards)
 			loads[n] += width(t)
 			if widests[n] == nil || width(t) > width(widests[n]) {
 				widests[n] = t

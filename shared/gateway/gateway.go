@@ -25,6 +25,9 @@ type Answer struct {
 	Amount    int64 // of a return; zero for all of it
 }
 
+// Fits reports that any amount returned is within the transfer's.
+func (a Answer) Fits(t *saga.Transfer) bool { return a.Amount >= 0 && a.Amount <= t.Amount }
+
 // Connector is one gateway protocol.
 type Connector interface {
 	// Pay sends the payment once, under the transfer's id as its idempotency key.

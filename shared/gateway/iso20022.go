@@ -107,7 +107,7 @@ func (r Report) Answer(t *saga.Transfer) Answer {
 	switch a := r.answer; {
 	case a.Kind == saga.Declined && t.Claims > 1 && slices.Contains(duplicateCodes, a.Reason):
 		return Answer{Kind: saga.Unknown, Reason: "the gateway refused a repeat, and did not say what became of the first"}
-	case a.Kind == saga.Return && (r.currency != t.Currency || a.Amount <= 0 || a.Amount > t.Amount):
+	case a.Kind == saga.Return && (r.currency != t.Currency || a.Amount == 0 || !a.Fits(t)):
 		return Answer{Kind: saga.Unknown, Reason: "the gateway's return is in another currency, or of an impossible amount"}
 	}
 	return r.answer

@@ -39,8 +39,9 @@ func (JSON) Decode(p Payment, body []byte) Answer {
 	if err := json.Unmarshal(body, &status); err != nil {
 		return Answer{Kind: saga.Unknown, Reason: "the gateway's reply is not the JSON expected"}
 	}
-	if status.ReturnedAmount < 0 || status.ReturnedAmount > p.Transfer.Amount {
+	answer := status.Answer()
+	if !answer.Fits(p.Transfer) {
 		return Answer{Kind: saga.Unknown, Reason: "the gateway's return is of an impossible amount"}
 	}
-	return status.Answer()
+	return answer
 }

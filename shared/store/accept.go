@@ -58,7 +58,7 @@ func (s *Store) Accept(ctx context.Context, settings *tenant.Settings, submissio
 		results[i].Err = err
 		if err == nil {
 			key := KeyOf(KindTransfer, t.Tenant, t.ID)
-			place := Active.Place(key, t.CreatedAt.Add(saga.AnswerWithin), t.CreatedAt)
+			place := Owing(key, t.CreatedAt)
 			results[i].Transfer = t
 			txs, written = append(txs, port.Tx{port.Item{Key: key}.Next(codec.EncodeItem(t), place)}), append(written, i)
 		}

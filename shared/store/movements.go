@@ -33,8 +33,7 @@ func (s *Store) Move(ctx context.Context, tenant, accountID, key string, amount 
 		if err := account.Move(m, money.MaxAmount, s.Now()); err != nil {
 			return err
 		}
-		write := items[1].Next(codec.EncodeItem(m), port.Listing{})
-		s.owe(&write)
+		write := items[1].Next(codec.EncodeItem(m), Owing(items[1].Key, s.Now()))
 		account.Unlogged = append(account.Unlogged, write.Key.Partition)
 		if err := s.Table.Commit(ctx, port.Tx{write, items[0].Next(codec.EncodeItem(account), port.Listing{})})[0]; err != nil {
 			return err

@@ -18,6 +18,9 @@ type lane struct {
 
 func laneOf(account string, lanes int) int { return int(Hash(account)) % max(1, lanes) }
 
+// LaneKey is the partition key of one of a tenant's lanes in the log.
+func LaneKey(tenant string, lane int) string { return tenant + "/" + strconv.Itoa(lane) }
+
 // Outbox gathers events for one append to the log, and the writes that follow it.
 type Outbox struct {
 	store  *Store
@@ -99,7 +102,7 @@ func (o *Outbox) Flush(ctx context.Context) error {
 	}
 	records := make([]port.Record, len(o.packer.Packs))
 	for i, pack := range o.packer.Packs {
-		records[i] = port.Record{Key: pack.To.tenant + "/" + strconv.Itoa(pack.To.number), Data: event.Encode(pack.To.tenant, pack.Frames...)}
+		records[i] = port.Record{Key: LaneKey(pack.To.tenant, pack.To.number), Data: event.Encode(pack.To.tenant, pack.Frames...)}
 	}
 	if err := o.store.Log.Append(ctx, records...); err != nil {
 		return fmt.Errorf("appending to the log: %w", err)

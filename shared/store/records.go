@@ -8,7 +8,6 @@ import (
 
 	"sluice/shared/codec"
 	"sluice/shared/port"
-	"sluice/shared/saga"
 )
 
 // Decode reads an item's value. An absent item gives port.ErrNotFound.
@@ -74,7 +73,7 @@ func Records[T any](ctx context.Context, table port.Table, partition, after stri
 // partitions must start with kind/tenant. To remove such a record, save a tombstone.
 func (s *Store) Save(ctx context.Context, writes ...port.Write) error {
 	for i := range writes {
-		s.owe(&writes[i])
+		writes[i].Listing = Owing(writes[i].Key, s.Now())
 	}
 	if err := s.Table.Commit(ctx, writes)[0]; err != nil {
 		return err
@@ -84,11 +83,6 @@ func (s *Store) Save(ctx context.Context, writes ...port.Write) error {
 		out.Record(ctx, w.Item)
 	}
 	return out.Flush(ctx)
-}
-
-func (s *Store) owe(w *port.Write) {
-	now := s.Now()
-	w.Listing = Active.Place(w.Key, now.Add(saga.AnswerWithin), now)
 }
 
 // Amend saves what change does to a record that starts out as its zero value. Change may run more than once.

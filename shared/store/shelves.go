@@ -56,6 +56,11 @@ func (s Shelf) Place(key port.Key, at, createdAt saga.Time) port.Listing {
 	return port.Listing{Group: shardGroup(tenant, int(Hash(id+key.Sort)%Shards)), Order: string(order)}
 }
 
+// Owing is the listing of an item that is stored now and has yet to be logged.
+func Owing(key port.Key, now saga.Time) port.Listing {
+	return Active.Place(key, now.Add(saga.AnswerWithin), now)
+}
+
 // On reports whether a stored item is on the shelf.
 func (s Shelf) On(item port.Item) bool {
 	return item.Listing.Order != "" && item.Listing.Order[0] == byte(s)

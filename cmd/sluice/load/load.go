@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"sluice/shared/access"
 	"sluice/shared/apiclient"
 )
 
@@ -50,8 +51,8 @@ func (o *Options) validate() error {
 		return fmt.Errorf("%d tenants need at least %d connections", len(o.Keys), 2*len(o.Keys))
 	}
 	for _, key := range o.Keys {
-		if !strings.HasPrefix(key, "sk_test_") {
-			return errors.New("a run sends payments, so it takes only sandboxes' keys, which start with sk_test_")
+		if !strings.HasPrefix(key, access.SandboxPrefix) {
+			return errors.New("a run sends payments, so it takes only sandboxes' keys, which start with " + access.SandboxPrefix)
 		}
 	}
 	return nil
